@@ -1,0 +1,1 @@
+"""Read a user's table, then split, encode and scale it."""
