@@ -1,0 +1,31 @@
+"""Statistics, figures and reports. Everything here takes results and runs nothing."""
+
+from hijax.analysis.comparison import Comparison, compare, compare_samples
+from hijax.analysis.runs import Runs
+from hijax.analysis.statistics import (
+    Estimate,
+    expected_running_time,
+    holm,
+    interquartile_mean,
+    median,
+    probability_of_improvement,
+    solved_by,
+    success_rate,
+    wilson,
+)
+
+__all__ = [
+    "Comparison",
+    "Estimate",
+    "Runs",
+    "compare",
+    "compare_samples",
+    "expected_running_time",
+    "holm",
+    "interquartile_mean",
+    "median",
+    "probability_of_improvement",
+    "solved_by",
+    "success_rate",
+    "wilson",
+]

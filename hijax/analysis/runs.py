@@ -1,0 +1,104 @@
+"""One method's runs as plain arrays, and what can be read off their histories."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+import hijax
+from hijax.analysis.statistics import failures_last
+from hijax.errors import InputError
+
+Axis = Literal["step", "cost"]
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The histories of one method, a row for each run.
+
+    Attributes:
+        loss: The curve under study, `(run, record)`.
+        cost: The cost spent, `(run, record)`.
+        step: The step of each record.
+        stopped_at: The steps that each run took.
+        status: Why each run stopped.
+        target: The loss that the runs were told to stop at, if any.
+    """
+
+    loss: np.ndarray
+    cost: np.ndarray
+    step: np.ndarray
+    stopped_at: np.ndarray
+    status: np.ndarray
+    target: float | None = None
+
+    @classmethod
+    def of(cls, result: "xr.Dataset | Self", curve: str = "loss") -> Self:
+        """The runs of a result, pooled over every dimension but `step`."""
+        if not isinstance(result, xr.Dataset):
+            return result
+        lacking = {curve, "cost", "status", "stopped_at"} - set(result.data_vars)
+        if lacking:
+            raise InputError(f"The result has no {sorted(lacking)}. Pass one from hijax.run.")
+        order, records = result["status"].dims, result.sizes["step"]
+        loss, cost = (
+            result[name].transpose(*order, "step").values.reshape(-1, records)
+            for name in (curve, "cost")
+        )
+        stopped_at = result["stopped_at"].transpose(*order).values.ravel()
+        status = result["status"].values.ravel()
+        return cls(
+            loss, cost, result["step"].values, stopped_at, status, result.attrs.get("target")
+        )
+
+    def __len__(self) -> int:
+        return len(self.loss)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        loss, cost = self.loss[rows], self.cost[rows]
+        stopped_at, status = self.stopped_at[rows], self.status[rows]
+        return type(self)(loss, cost, self.step, stopped_at, status, self.target)
+
+    @property
+    def final_loss(self) -> np.ndarray:
+        """The loss at the end of each run."""
+        return failures_last(self.loss[:, -1])
+
+    @property
+    def diverged(self) -> np.ndarray:
+        """Whether each run diverged."""
+        return self.status == hijax.Status.DIVERGED
+
+    @property
+    def cut_off(self) -> np.ndarray:
+        """Whether each run was ended by a limit, so that more cost might have improved it."""
+        return np.isin(self.status, [hijax.Status.MAX_STEPS, hijax.Status.BUDGET])
+
+    def spent(self, axis: Axis = "cost") -> np.ndarray:
+        """The cost or the steps that each run spent in all."""
+        return self.cost[:, -1] if axis == "cost" else self.stopped_at
+
+    def loss_at(self, cost: ArrayLike) -> np.ndarray:
+        """Each run's last recorded loss within a cost, or within each of several.
+
+        Before a run's first record its loss is infinite.
+        """
+        limits = np.asarray(cost)
+        if limits.ndim:
+            records = np.array([row.searchsorted(limits, side="right") for row in self.cost])
+        else:
+            records = np.count_nonzero(self.cost <= limits, axis=1, keepdims=True)
+        loss = failures_last(np.take_along_axis(self.loss, records - 1, axis=1))
+        return np.where(records > 0, loss, np.inf).reshape(len(self), *limits.shape)
+
+    def to_target(self, target: float, axis: Axis = "cost") -> np.ndarray:
+        """The cost or the steps at each run's first record at or under `target`, else infinity."""
+        reached = self.loss <= target
+        rows, first = np.arange(len(self)), reached.argmax(axis=1)
+        if axis == "cost":
+            spent = self.cost[rows, first]
+        else:
+            spent = np.minimum(self.step[first], self.stopped_at)
+        return np.where(reached[rows, first], spent, np.inf)
