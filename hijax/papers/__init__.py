@@ -1,0 +1,1 @@
+"""The four papers' experiments: their set-up, claims and figures."""
