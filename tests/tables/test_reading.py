@@ -1,0 +1,172 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.io import savemat
+
+from hijax.errors import InputError
+from hijax.tables import limits
+from hijax.tables.reading import ReadOptions, read_table
+
+HERE = Path(__file__).parent
+CLEAN = np.loadtxt(HERE / "forms/clean.csv", delimiter=",", skiprows=1)
+
+
+def columns(path, **options):
+    table = read_table(path, ReadOptions(**options))
+    return table.typed(table.filled_names).cells.to_dict("list")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        (tmp_path / "table.csv").write_bytes(text.encode(options.get("encoding", "utf-8")))
+        return columns(tmp_path / "table.csv", **options)
+
+    return read
+
+
+@pytest.fixture
+def read_mat(tmp_path):
+    def read_mat(arrays, **options):
+        savemat(tmp_path / "table.mat", arrays)
+        return columns(tmp_path / "table.mat", **options)
+
+    return read_mat
+
+
+@pytest.mark.parametrize("path", sorted((HERE / "forms").iterdir()), ids=lambda path: path.name)
+def test_every_form_holds_the_same_numbers(path):
+    np.testing.assert_array_equal(np.transpose(list(columns(path).values())), CLEAN)
+
+
+@pytest.mark.parametrize("name", ["gbk.csv", "utf16-tabs.txt", "title-and-empty-sheet.xlsx"])
+def test_chinese_names_survive(name):
+    assert list(columns(HERE / "forms" / name)) == ["气温", "气压", "相对湿度", "能见度"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b\r1025.5,-2\r3,4",
+        "a;b\n1.025,5;-2\n3;4\n",
+        'a,b\n"1,025.5",−2\n3,400%\n',
+        "a | b\n1 025.5 | -2\n３ | $4\n",
+        "  a   b\n  1025.5  -2\n  3   4  \n",
+        "Log\nexported,2024\n\na,b\n(m),(s)\n1025.5,-2\n,\n3,4\n",
+        "a,b,\n1025.5,-2,\n3,4,\n",
+        "a,b\n1025.5,-2\n3,4\nTotal,2\n",
+    ],
+)
+def test_spellings_of_one_table(read, text):
+    assert read(text) == {"a": [1025.5, 3], "b": [-2, 4]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,2,3\n4,5,6\n7,8,9\n",
+        ",,3\n4,5,6\n7,8,9\n",
+        "NA,?,3\n4,5,6\n7,8,9\n",
+        "pink,1\nred,2\nred,3\n",
+        "red,\nred,2\nblue,3\n",
+        "red,yes\nblue,no\nred,yes\n",
+    ],
+)
+def test_a_first_row_of_data_is_not_taken_for_a_header(read, text):
+    assert [len(column) for column in read(text).values()][-1] == 3
+
+
+def test_a_table_of_text_alone_has_its_header_found(read):
+    assert list(read("colour,ripe\nred,yes\ngreen,no\nred,yes\n")) == ["colour", "ripe"]
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("a,b\n1,2\n\n3,oops\n5,6\n", "Row 4, column 'b': 'oops'"),
+        ("a,b\n1,oops\n3,4\n5,6\n", "Row 2, column 'b': 'oops'"),
+        ("a,b\nred,oops\nblue,4\npink,6\n", "Row 2, column 'b': 'oops'"),
+        ("1,oops\n3,4\n5,6\n", "Row 1, column 'column 2': 'oops'.*--header-row 1"),
+        ("red,oops\nred,4\nblue,6\n", "Row 1, column 'column 2': 'oops'"),
+        ("a,b\n1,2\n3,inf\n", "Row 3, column 'b': 'inf'"),
+        ("a,b\n1,2\n3,2024_01\n", "Row 3, column 'b': '2024_01'"),
+        ("a,b\n" + "1,2\n" * 500 + "x,2\n", "Row 502, column 'a': 'x'"),
+    ],
+)
+def test_a_stray_word_is_reported_with_its_place(read, text, place):
+    with pytest.raises(InputError, match=place):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("a,b\n", "no data"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "Row 3 does not have the 2 cells"),
+        ("a b c\n1 2 3\n4 6\n7 8 9\n", "Row 3 does not have the 3 cells"),
+        ('a,b\n1,x\n2,"y\n3,x\n', "Row 3 opens a quotation mark"),
+        ("a\tb\n1,234\t5\n2,345\t6\n", "--decimal"),
+    ],
+)
+def test_a_broken_or_ambiguous_file_is_refused(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def test_options_settle_what_the_file_leaves_open(read):
+    assert read("a\tb\n1,234\t5\n", decimal=",") == {"a": [1.234], "b": [5]}
+    assert read("400,410\n1,2\n", header_row=1) == {"400": [1], "410": [2]}
+    assert read("量,b\n1,2\n", encoding="big5", delimiter=",") == {"量": [1], "b": [2]}
+
+
+def test_repeated_and_missing_names_are_told_apart(read):
+    assert list(read(",a,a\n0,1,2\n1,3,4\n")) == ["column 1", "a", "a (column 3)"]
+
+
+@pytest.mark.parametrize("name", ["absent.csv", "bad.csv", "bad.xlsx", "bad.xls", "bad.mat"])
+def test_an_unreadable_file_is_named(tmp_path, name):
+    if name.startswith("bad"):
+        (tmp_path / name).write_bytes(np.random.default_rng(0).bytes(500))
+    with pytest.raises(InputError, match=name):
+        read_table(tmp_path / name)
+
+
+def test_workbooks():
+    expected = {"size": [1, 2], "colour": ["red", "blue"], "price": [2.5, 4]}
+    assert columns(HERE / "workbooks/offset.xls") == expected
+    assert columns(HERE / "workbooks/two-sheets.xlsx", sheet="2023") == expected
+    with pytest.raises(InputError, match=r"sheets '2023' \(3×3\), '2024' .*--sheet"):
+        columns(HERE / "workbooks/two-sheets.xlsx")
+
+
+def test_matlab_samples_lie_along_the_shared_axis(read_mat):
+    x, y = np.arange(15.0).reshape(3, 5), np.arange(6.0).reshape(3, 2)
+    assert read_mat({"X": x, "Y": y}) == read_mat({"X": x.T, "Y": y.T, "rate": 0.1})
+    assert read_mat({"P": x.T, "T": y})["T 2"] == [1, 3, 5]
+
+
+def test_matlab_labels_may_be_one_hot_or_text(read_mat):
+    x = np.arange(8.0).reshape(2, 4)
+    assert read_mat({"P": x, "T": np.eye(3)[:, [2, 0, 1, 0]]})["T"] == [3, 1, 2, 1]
+    assert read_mat({"X": x, "Y": np.array(list("abab"), object)})["Y"] == list("abab")
+
+
+def test_matlab_ambiguity_lists_the_candidates(read_mat):
+    arrays = {"a": np.eye(3), "b": np.arange(3.0)}
+    with pytest.raises(InputError, match=r"a \(3×3\), b \(3\).*--variable"):
+        read_mat(arrays)
+    with pytest.raises(InputError, match="--samples rows"):
+        read_mat(arrays, variables=["a", "b"])
+    assert read_mat(arrays, variables=["a", "b"], samples="rows")["b"] == [0, 1, 2]
+    with pytest.raises(InputError, match="same samples"):
+        read_mat({"X": np.ones((4, 2)), "Y": np.ones(3)})
+
+
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS"])
+@pytest.mark.parametrize("name", ["clean.csv", "input-output.mat", "title-and-empty-sheet.xlsx"])
+def test_limits_are_enforced(monkeypatch, limit, name):
+    monkeypatch.setattr(limits, limit, 3)
+    with pytest.raises(InputError, match="the limit is 3"):
+        read_table(HERE / "forms" / name)
