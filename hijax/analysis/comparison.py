@@ -142,7 +142,7 @@ def compare_samples(samples: Mapping[str, ArrayLike]) -> pd.DataFrame:
 
 
 def _common_cost(methods: Mapping[str, Runs]) -> float:
-    """A method whose runs all ended by themselves would gain nothing from more: it sets no limit."""
+    """A method whose runs all ended by themselves would gain nothing, so it sets no limit."""
     limits = [runs.spent().max() for runs in methods.values() if runs.cut_off.any()]
     return float(min(limits, default=max(runs.spent().max() for runs in methods.values())))
 

@@ -86,13 +86,18 @@ def running_time(rng, size):
     return analysis.expected_running_time(np.minimum(needed, 120), needed <= 120)
 
 
+def success_rate_error(rng, size):
+    rate = rng.random()  # Counts are whole, so coverage at any one rate swings about 95 %.
+    return np.subtract(analysis.success_rate(rng.random(size) < rate), rate)
+
+
 SIMULATIONS = {
     "median": (lambda rng, size: analysis.median(rng.lognormal(size=size)), 1),
     "interquartile mean": (
         lambda rng, size: analysis.interquartile_mean(rng.lognormal(size=size)),
         2 * integrate.quad(stats.lognorm(1).ppf, 0.25, 0.75)[0],
     ),
-    "success rate": (lambda rng, size: analysis.success_rate(rng.random(size) < 0.3), 0.3),
+    "success rate": (success_rate_error, 0),
     "expected running time": (running_time, 100),
     "probability of improvement": (
         lambda rng, size: analysis.probability_of_improvement(
