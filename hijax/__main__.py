@@ -1,0 +1,3 @@
+from hijax.cli import main
+
+main()

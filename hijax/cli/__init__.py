@@ -1,0 +1,28 @@
+"""The `hijax` command. Each subcommand has a file here, and loads its libraries when it runs."""
+
+import sys
+
+import typer
+
+from hijax.cli.cache import use_compilation_cache
+from hijax.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+for command in ():
+    app.command()(command)
+
+
+@app.callback()
+def hijax() -> None:
+    """Train small neural networks with genetic algorithms, swarms and backpropagation."""
+
+
+def main() -> None:
+    """Run the command line. A user's mistake exits with status 2 and one message."""
+    use_compilation_cache()
+    try:
+        app(prog_name="hijax")
+    except (InputError, OSError) as error:
+        print(f"hijax: {error}", file=sys.stderr)
+        sys.exit(2)

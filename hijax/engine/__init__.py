@@ -1,0 +1,1 @@
+"""The one place that compiles, batches, schedules, shards and stores runs."""

@@ -1,0 +1,67 @@
+"""Collect what runs report, as NumPy arrays with a first axis over the runs."""
+
+import threading
+
+import numpy as np
+
+from hijax.algorithms.protocol import Status
+from hijax.engine.loop import Outcome
+
+
+def recorded_steps(steps: int, every: int) -> np.ndarray:
+    """0, `every`, 2 `every` and so on, and the last step."""
+    return np.append(np.arange(0, steps, every), steps)
+
+
+class Records:
+    """Filled by several threads, each writing its own runs."""
+
+    def __init__(self, runs: int, steps: int, every: int) -> None:
+        self.every = every
+        self.steps = recorded_steps(steps, every)
+        self.status = np.zeros(runs, np.int8)
+        self.stopped_at = np.zeros(runs, np.int32)
+        self._history: dict[str, np.ndarray] = {}
+        self._final: dict[str, np.ndarray] = {}
+        self._allocation = threading.Lock()
+
+    def begin(self, runs: np.ndarray, outcome: Outcome) -> None:
+        """Record step 0. The first call shows which curves there are."""
+        with self._allocation:
+            if not self._history:
+                count, dtype = len(self.status), outcome.weights.dtype
+                self.weights = np.empty((count, outcome.weights.shape[1]), dtype)
+                for name in outcome.curves:
+                    self._final[name] = np.empty(count, dtype)
+                    self._history[name] = np.empty((count, len(self.steps)), dtype)
+        for name, values in outcome.curves.items():
+            self._history[name][runs, 0] = values
+
+    def extend(
+        self, runs: np.ndarray, taken: int, until: int, history: dict[str, np.ndarray]
+    ) -> None:
+        """Record the steps after `taken`, up to `until`."""
+        first, last = taken // self.every + 1, -(-until // self.every)
+        for name, values in history.items():
+            self._history[name][runs, first : last + 1] = values[: last + 1 - first].T
+
+    def finish(self, runs: np.ndarray, outcome: Outcome) -> None:
+        """Record how runs ended."""
+        failed = ~np.isfinite(outcome.curves["loss"])
+        self.status[runs] = np.where(failed, Status.DIVERGED, outcome.status)
+        self.stopped_at[runs] = outcome.stopped_at
+        self.weights[runs] = outcome.weights
+        for name, values in outcome.curves.items():
+            self._final[name][runs] = values
+
+    def trim(self) -> None:
+        """Drop the records after the longest run's last step."""
+        self.steps = recorded_steps(int(self.stopped_at.max()), self.every)
+        self._history = {k: v[:, : len(self.steps)].copy() for k, v in self._history.items()}
+
+    def curves(self) -> dict[str, np.ndarray]:
+        """Each curve as `(run, record)`, held at its last value once a run has stopped."""
+        stopped = self.steps >= self.stopped_at[:, None]
+        for name, history in self._history.items():
+            np.copyto(history, self._final[name][:, None], where=stopped)
+        return self._history

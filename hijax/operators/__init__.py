@@ -1,0 +1,1 @@
+"""The genetic operators and learning-rate rules, as small pure functions."""

@@ -1,0 +1,65 @@
+"""Mutation. Each maps `(key, population, probability, bounds, progress)` to a new population.
+
+`probability` has a value per individual, and `progress` is the share of the horizon that is past.
+"""
+
+import jax.numpy as jnp
+from jax.scipy.special import erfinv
+from jax.tree_util import Partial
+from jaxtyping import PRNGKeyArray
+
+from hijax.errors import InputError
+from hijax.operators.draws import to_one_hot, uniform
+from hijax.problem import Bounds, PerIndividual, Population
+from hijax.tasks import Scalar
+
+
+def gaussian(
+    key: PRNGKeyArray,
+    population: Population,
+    probability: PerIndividual,
+    bounds: Bounds | None = None,
+    progress: Scalar | None = None,
+    scale: float = 1.0,
+) -> Population:
+    """Add N(0, scale²) to each gene with the given probability."""
+    # One draw serves twice: given that it is below p, it is uniform on (0, p).
+    draw = uniform(key, *population.shape).astype(jnp.float32) + 2.0**-24
+    share = draw / probability[:, None].astype(jnp.float32)
+    noise = jnp.sqrt(2.0) * erfinv(2 * share - 1).astype(population.dtype)
+    return jnp.where(share < 1, population + scale * noise, population)
+
+
+def non_uniform(
+    key: PRNGKeyArray,
+    population: Population,
+    probability: PerIndividual,
+    bounds: Bounds | None,
+    progress: Scalar | None,
+) -> Population:
+    """Move one gene towards a random bound, by the share `r (1 − progress)²` of the distance."""
+    if bounds is None or progress is None:
+        missing = "bounds=(low, high)" if bounds is None else "horizon=, or steps= for the run"
+        raise InputError(f"mutation 'non_uniform' needs {missing}.")
+    chance, gene, side, r = uniform(key, 4, len(population))
+    bound = jnp.where(side[:, None] < 0.5, *bounds)
+    moved = population + (bound - population) * r[:, None] * (1 - progress) ** 2
+    mutates = (chance < probability)[:, None] & to_one_hot(gene, population.shape[1])
+    return jnp.where(mutates, moved, population)
+
+
+def redraw(
+    key: PRNGKeyArray,
+    population: Population,
+    probability: PerIndividual,
+    bounds: Bounds | None = None,
+    progress: Scalar | None = None,
+) -> Population:
+    """Draw one gene afresh, within the bounds or [-1, 1]."""
+    low, high = bounds or (-1, 1)
+    chance, gene, r = uniform(key, 3, len(population))
+    mutates = (chance < probability)[:, None] & to_one_hot(gene, population.shape[1])
+    return jnp.where(mutates, low + (high - low) * r[:, None], population)
+
+
+MUTATIONS = {"gaussian": Partial(gaussian, scale=1.0), "non_uniform": non_uniform, "redraw": redraw}

@@ -1,0 +1,50 @@
+"""Who breeds and who survives. Lower fitness is better, and a failed individual's is infinite.
+
+A selection maps `(key, fitness, count)` to the indices of `count` parents.
+"""
+
+import jax.numpy as jnp
+from jaxtyping import Array, Int, PRNGKeyArray
+
+from hijax.operators.draws import to_index, uniform
+from hijax.problem import PerIndividual, Population
+
+
+def tournament(
+    key: PRNGKeyArray, fitness: PerIndividual, count: int, size: int = 2
+) -> Int[Array, " count"]:
+    """Each parent is the best of `size` individuals drawn with replacement."""
+    winners, *challengers = to_index(uniform(key, size, count), len(fitness))
+    for challenger in challengers:
+        winners = jnp.where(fitness[challenger] < fitness[winners], challenger, winners)
+    return winners
+
+
+def roulette(key: PRNGKeyArray, fitness: PerIndividual, count: int) -> Int[Array, " count"]:
+    """Parents drawn with probability proportional to 1 / fitness.
+
+    A fitness of 0 takes the whole wheel. If the best is negative, all are first raised by twice
+    its size.
+    """
+    best = fitness.min()
+    slices = jnp.where(fitness == best, 1, abs(best) / (fitness - best + abs(best)))
+    edges = jnp.cumsum(slices)
+    return jnp.searchsorted(edges, edges[-1] * (1 - uniform(key, count))).astype(jnp.int32)
+
+
+def elitism(
+    parents: Population,
+    parent_fitness: PerIndividual,
+    children: Population,
+    child_fitness: PerIndividual,
+) -> tuple[Population, PerIndividual]:
+    """The children and their fitness, with the best parent in place of the worst child."""
+    best = jnp.argmin(parent_fitness)
+    is_worst = jnp.arange(len(children)) == jnp.argmax(child_fitness)
+    return (
+        jnp.where(is_worst[:, None], parents[best], children),
+        jnp.where(is_worst, parent_fitness[best], child_fitness),
+    )
+
+
+SELECTIONS = {"tournament": tournament, "roulette": roulette}
