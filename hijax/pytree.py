@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Self, dataclass_transform
 
 import jax
 
+from hijax.errors import unknown_name
+
 
 def static(*, default: Any = dataclasses.MISSING) -> Any:
     """Mark a field as a size or a choice: each value compiles anew. Other fields are traced."""
@@ -46,7 +48,7 @@ class Pytree:
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed."""
         if unknown := changes.keys() - self.__dataclass_fields__.keys():
-            raise TypeError(f"{type(self).__name__} has no field {min(unknown)!r}")
+            raise unknown_name("setting", min(unknown), self.__dataclass_fields__)
         changed = copy.copy(self)
         changed._set(**changes)
         changed.__post_init__()

@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -18,7 +18,7 @@ from hijax.problem import GRADIENT_COST, Problem
 from hijax.pytree import static
 from hijax.tasks import Scalar, Weights
 
-Optimizer = Callable[..., optax.GradientTransformation] | optax.GradientTransformation
+Optimizer: TypeAlias = Callable[..., optax.GradientTransformation] | optax.GradientTransformation
 
 BLOW_UP = 1e10
 """A run has diverged once its objective is this many times its first."""

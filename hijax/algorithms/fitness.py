@@ -70,7 +70,7 @@ class Fitness(Pytree):
             judged, judged_losses, cost = population, problem.losses(population), size
         else:
             judged, judged_losses, costs = problem.map(
-                lambda pair: self._train(*pair, problem),
+                lambda pair: self._train(pair[0], pair[1], problem),
                 (jax.random.split(key, size), population),
                 self.footprint(problem),
             )

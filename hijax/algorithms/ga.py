@@ -1,6 +1,6 @@
 """The real-coded genetic algorithm."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import jax
@@ -113,7 +113,7 @@ class GA(Search):
         return state.replace(generation=state.generation + 1).record(problem, new)
 
 
-def _operator(argument: str, value: Any, named: Mapping[str, Callable[..., Any]]) -> Partial:
+def _operator(argument: str, value: Any, named: Mapping[str, Any]) -> Partial:
     """The operator as a pytree, whose keyword arguments are traced like any other number."""
     if not callable(value):
         checks.choice(argument, value, named)
