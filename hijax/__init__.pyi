@@ -1,11 +1,14 @@
 from . import problems as problems
+from .algorithms.bayesian_lm import bayesian_lm as bayesian_lm
 from .algorithms.bp import bp as bp
 from .algorithms.chain import chain as chain
+from .algorithms.early_stopping import early_stopping as early_stopping
 from .algorithms.fitness import Fitness as Fitness
 from .algorithms.ga import ga as ga
 from .algorithms.hi import hi as hi
 from .algorithms.hybrids import ga_bp as ga_bp
 from .algorithms.hybrids import pso_bp as pso_bp
+from .algorithms.lbfgs import lbfgs as lbfgs
 from .algorithms.lm import lm as lm
 from .algorithms.protocol import Algorithm as Algorithm
 from .algorithms.protocol import State as State
@@ -13,6 +16,10 @@ from .algorithms.protocol import Status as Status
 from .algorithms.pso import pso as pso
 from .algorithms.restart import restart as restart
 from .algorithms.settings import with_settings as with_settings
+from .algorithms.trainers import adam as adam
+from .algorithms.trainers import adaptive_rate as adaptive_rate
+from .algorithms.trainers import momentum as momentum
+from .algorithms.trainers import rprop as rprop
 from .engine.run import run as run
 from .engine.store import save as save
 from .errors import InputError as InputError

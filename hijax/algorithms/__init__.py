@@ -2,12 +2,18 @@
 
 from collections.abc import Callable
 
-from hijax.algorithms import bp, ga, hi, hybrids, lm, pso
+from hijax.algorithms import bayesian_lm, bp, ga, hi, hybrids, lbfgs, lm, pso, trainers
 from hijax.algorithms.protocol import Algorithm
 
 ALGORITHMS: dict[str, Callable[..., Algorithm]] = {
     "bp": bp.bp,
+    "momentum": trainers.momentum,
+    "adaptive_rate": trainers.adaptive_rate,
+    "rprop": trainers.rprop,
+    "adam": trainers.adam,
+    "lbfgs": lbfgs.lbfgs,
     "lm": lm.lm,
+    "bayesian_lm": bayesian_lm.bayesian_lm,
     "ga": ga.ga,
     "pso": pso.pso,
     "hi": hi.hi,

@@ -21,6 +21,7 @@ MAX_WEIGHTS = 2000
 
 class LMState(State):
     current: Weights
+    current_loss: Scalar
     objective: Scalar
     damping: Scalar
     equations: NormalEquations
@@ -91,6 +92,7 @@ class LM(Algorithm):
         state = LMState.empty(
             problem,
             current=weights,
+            current_loss=loss,
             objective=problem.objective(weights, loss),
             damping=jnp.asarray(self.damping, float),
             equations=(jnp.zeros((problem.dim, problem.dim)), jnp.zeros(problem.dim)),
@@ -113,6 +115,7 @@ class LM(Algorithm):
         cost = state.moved * problem.normal_equations_cost + problem.solve_cost + 1
         state = state.replace(
             current=jnp.where(accepted, trial, state.current),
+            current_loss=jnp.where(accepted, loss, state.current_loss),
             objective=jnp.where(accepted, objective, state.objective),
             damping=jnp.maximum(damping, 1e-20),  # from 0 it could never grow again
             equations=equations,
