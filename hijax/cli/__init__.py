@@ -5,11 +5,15 @@ import sys
 import typer
 
 from hijax.cli.cache import use_compilation_cache
+from hijax.cli.compare import compare
+from hijax.cli.export import export
+from hijax.cli.fit import fit
+from hijax.cli.predict import predict
 from hijax.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-for command in ():
+for command in (fit, predict, compare, export):
     app.command()(command)
 
 

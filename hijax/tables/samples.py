@@ -65,6 +65,20 @@ class Samples:
         """Either "regression" or "classification"."""
         return "classification" if self.classes else "regression"
 
+    def facts(self) -> dict[str, list[str]]:
+        """What was read, as lines of text under their labels."""
+        names = self.inputs.names
+        inputs = [name if self.inputs.is_numeric(name) else f"{name} (text)" for name in names]
+        header = "a header" if self.inputs.has_header else "no header"
+        classes = f" into {listed(self.classes)}" if self.classes else ""
+        return {
+            "Read": [f"{len(self):,} rows and {len(self.columns):,} columns, with {header}"],
+            "Target": [listed(self.targets)],
+            "Task": [self.task + classes],
+            "Inputs": [listed(inputs)],
+            "Dropped": list(self.notes),
+        }
+
     def take(self, rows: NDArray[np.intp]) -> "Samples":
         """The rows at these positions."""
         groups = None if self.groups is None else self.groups[rows]
@@ -91,6 +105,7 @@ def select_samples(table: Table, roles: Roles | None = None) -> Samples:
 
     notes = list(table.notes)
     notes += [f"column {name!r}: empty" for name in table.names if name not in filled]
+    notes += [f"column {n!r}: ignored" for n in filled if n not in (*usable, *targets, group)]
     lacks_target = np.any([table.is_missing(name) for name in targets], axis=0)
     if lacks_target.any():
         first = table.cells.index[lacks_target.argmax()]
@@ -105,6 +120,12 @@ def select_samples(table: Table, roles: Roles | None = None) -> Samples:
     groups = None if group is None else pd.factorize(table.texts(group))[0]
     typed = table.typed(inputs, text)
     return Samples(typed, y, tuple(targets), classes, tuple(filled), groups, tuple(notes))
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    """Names with commas between, cut short if there are many."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
 
 
 def _read_targets(

@@ -1,0 +1,1 @@
+"""Fit, save, load and export a predictor for a user's table."""

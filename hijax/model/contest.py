@@ -1,0 +1,186 @@
+"""Set training methods against one another on a table: shared splits, one network, equal cost."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+import hijax
+from hijax import analysis, checks
+from hijax.algorithms import ALGORITHMS
+from hijax.errors import InputError
+from hijax.model import scores
+from hijax.model.method import default_hidden, named_algorithm, network
+from hijax.model.training import Encoded
+from hijax.tables.samples import Samples
+from hijax.tables.splitting import Split
+
+METHODS = ("bp", "lm", "ga_bp", "pso_bp", "hi", "memetic_lm")
+HYBRIDS = ("ga_bp", "pso_bp")
+LINEAR = "linear baseline"
+GENERATIONS, LEAST_GENERATIONS = 50, 5
+SEARCH_SHARE = 0.8  # of the budget; the rest trains the weights that the search found
+WORK, LEAST_BUDGET = 1e9, 2000  # the default budget × rows × weights stays under WORK if it can
+MAX_CELLS = 200_000_000  # seeds × rows × features, all held at once
+RECORDS = 1000
+
+
+@dataclass(frozen=True)
+class Contest:
+    """What `run_contest` found.
+
+    Attributes:
+        facts: The set-up, in words.
+        runs: Each method's result from `hijax.run`.
+        scores: The held-out scores, a row for each method and seed.
+        measure: The score that ranks the methods; lower is better.
+    """
+
+    samples: Samples
+    facts: dict[str, list[str]]
+    runs: dict[str, xr.Dataset]
+    scores: pd.DataFrame
+    measure: str
+
+    @property
+    def errors(self) -> dict[str, np.ndarray]:
+        """Each method's `measure` for each seed."""
+        groups = self.scores.groupby("method", sort=False)[self.measure]
+        return {str(name): values.to_numpy() for name, values in groups}
+
+    def summary(self) -> pd.DataFrame:
+        """A row of held-out estimates for each method, best first."""
+        title = scores.score_title(self.measure)
+        rows = [
+            (k, analysis.median(v), analysis.interquartile_mean(v)) for k, v in self.errors.items()
+        ]
+        rows.sort(key=lambda row: row[1].value)
+        return pd.DataFrame(rows, columns=["Method", f"Median {title}", f"IQM {title}"])
+
+
+def run_contest(
+    samples: Samples,
+    methods: Sequence[str] = METHODS,
+    *,
+    seeds: int = 20,
+    hidden: Sequence[int] | None = None,
+    budget: float | None = None,
+    split: Split | None = None,
+    validation_fraction: float = 0.15,
+    on_start: Callable[[str], object] = lambda method: None,
+) -> Contest:
+    """Run each method once a seed. Seed i of every method gets the same rows.
+
+    Args:
+        samples: The table.
+        methods: Names of algorithms.
+        seeds: How many runs, each on its own random split.
+        hidden: The units of each hidden layer.
+        budget: The forward passes that each run may spend.
+        split: How to hold out the test rows.
+        validation_fraction: The share of training rows that choose each run's weights.
+        on_start: Called with each method's name as it starts.
+    """
+    split = split or Split()
+    _check(samples, methods, seeds, split, validation_fraction)
+    parts = [split.rows(samples, seed)[0] for seed in range(seeds)]
+    data = [Encoded.learn(samples.take(fitting)) for fitting, _ in parts]
+    width = max(each.width for each in data)
+    net = network(samples, width, hidden or default_hidden(samples, width))
+    rows = min(len(each.samples) for each in data)
+    set_aside = int(validation_fraction * rows)
+    longest, random = max(len(each.samples) for each in data), np.random.default_rng(0)
+    problems = [each.problem(net, longest - set_aside, set_aside, random) for each in data]
+    budget = _default_budget(problems[0]) if budget is None else budget
+    checks.positive("budget", budget)
+    hybrid_settings, hybrid_text = _fit_search_to(budget, problems[0])
+    algorithms = {
+        name: named_algorithm(name, **(hybrid_settings if name in HYBRIDS else {}))
+        for name in methods
+    }
+    for algorithm in algorithms.values():
+        algorithm.prepare(problems[0], None)  # any refusal comes before the long work
+
+    runs = {}
+    for name, algorithm in algorithms.items():
+        on_start(name)
+        runs[name] = _run(algorithm, problems, budget)
+
+    found = []
+    for seed, (each, (_, held_out)) in enumerate(zip(data, parts, strict=True)):
+        test = samples.take(held_out)
+        features = each.encoder.features(test.inputs)
+        models = {
+            name: each.model(net, run["weights"].values[[seed]]) for name, run in runs.items()
+        }
+        outputs = {name: model.outputs(features) for name, model in models.items()}
+        outputs[LINEAR] = scores.baselines(each.samples, each.features, features)["linear"]
+        for name, values in outputs.items():
+            row = {"method": name, "seed": seed, **scores.scores(test, values)}
+            if len(samples.targets) > 1:
+                row["scaled_rmse"] = scores.error(test, values, each.samples)
+            found.append(row)
+
+    measure = "log_loss" if samples.classes else "scaled_rmse" if samples.targets[1:] else "rmse"
+    facts = {
+        "Not used": data[0].notes,
+        "Network": ["-".join(map(str, net.sizes))],
+        "Runs": [
+            f"{seeds} a method, on shared splits of about {rows - set_aside:,} training, "
+            f"{set_aside:,} validation and {len(parts[0][1]):,} test rows"
+        ],
+        "Budget": [f"{budget:,.0f} forward passes a run"],
+        "Hybrids": [hybrid_text] if set(HYBRIDS) & set(methods) else [],
+    }
+    return Contest(samples, facts, runs, pd.DataFrame(found), measure)
+
+
+def _check(
+    samples: Samples, methods: Sequence[str], seeds: int, split: Split, validation_fraction: float
+) -> None:
+    for name in methods:
+        checks.choice("method", name, ALGORITHMS)
+    checks.count("seeds", seeds, least=2)
+    checks.number("--validation-fraction", validation_fraction, 0, 0.5)
+    if not split.test_fraction:
+        raise InputError("A comparison needs test rows. Raise --test-fraction above 0.")
+    if (cells := seeds * samples.inputs.cells.size) > MAX_CELLS:
+        raise InputError(
+            f"{seeds:,} splits of this table hold {cells:,} cells, and the limit is "
+            f"{MAX_CELLS:,}. Lower --seeds, or keep a sample of the rows."
+        )
+
+
+def _generation_cost(problem: hijax.Problem) -> float:
+    """Ten individuals, each trained for 20 epochs of LM, which take about 41 trials."""
+    trial = 1 + problem.solve_cost + problem.validation_cost
+    return 10 * (20 * problem.normal_equations_cost + 41 * trial)
+
+
+def _default_budget(problem: hijax.Problem) -> float:
+    """What the papers' search costs, or less on a table where that would take many minutes."""
+    in_full = (GENERATIONS + 1) * _generation_cost(problem) / SEARCH_SHARE
+    affordable = max(WORK / (problem.rows * problem.dim), LEAST_BUDGET)
+    return float(np.ceil(min(in_full, affordable) / 1000) * 1000)
+
+
+def _fit_search_to(budget: float, problem: hijax.Problem) -> tuple[dict[str, object], str]:
+    """Settings under which GA-BP and PSO-BP leave budget to train, and those in words."""
+    generations = int(SEARCH_SHARE * budget / _generation_cost(problem)) - 1
+    settings: dict[str, object] = {"trainer": hijax.lm()}
+    fitness = "after 20 LM epochs"
+    if generations < LEAST_GENERATIONS:
+        settings["fitness"], fitness = hijax.Fitness(loss="sae"), "without training"
+        generations = max(int(SEARCH_SHARE * budget / 11) - 1, 0)
+    settings["generations"] = min(generations, GENERATIONS)
+    return settings, f"{settings['generations']} generations, with fitness {fitness}; then LM"
+
+
+def _run(algorithm: hijax.Algorithm, problems: list[hijax.Problem], budget: float) -> xr.Dataset:
+    """Run to the budget. A first step tells how thinly the history must be recorded."""
+    first = hijax.run(algorithm, problems, len(problems), 1, paired=True, progress=False)
+    step_cost = max(float(first["cost"].diff("step").mean()), 1)
+    every = int(budget / step_cost / RECORDS) + 1
+    return hijax.run(algorithm, problems, len(problems), budget=budget, every=every, paired=True)

@@ -1,0 +1,52 @@
+"""The files that `hijax compare` writes."""
+
+from pathlib import Path
+
+from hijax import analysis
+from hijax.analysis import plots, style, tables
+from hijax.model import scores
+from hijax.model.contest import Contest
+from hijax.model.page import Section, write_page
+
+
+@style.styled()
+def write_contest(contest: Contest, name: str, folder: Path) -> None:
+    """Write report.html, the figures as PNG and PDF, and the tables as CSV."""
+    training, title = analysis.compare(contest.runs), scores.score_title(contest.measure)
+    pairs = analysis.compare_samples(contest.errors)
+    errors, (axes,) = style.panels()
+    plots.distributions(axes, contest.errors)
+    axes.set_xlabel(f"{title} on the test rows")
+    figures = {"test-error": errors, **training.figures()}
+    sections = [
+        Section(
+            "Error on the test rows",
+            "A dot is one run, and the bars mark the median and the interquartile range. Brackets "
+            "hold 95 % intervals. They cover the luck of seeds and splits, not of the table's rows.",
+            errors,
+            tables.as_text(contest.summary()),
+        ),
+        Section(
+            "Which differences are real",
+            "The chance that a run of the first has the lower test error, and a rank test "
+            "with Holm's correction.",
+            table=tables.as_text(pairs),
+        ),
+        Section(
+            "Loss on the training rows",
+            "The loss of the weights that each run would return, which the validation rows choose "
+            "if there are any: the median and the interquartile range.",
+            figures["convergence"],
+            tables.as_text(training.summary),
+        ),
+    ]
+    facts = contest.samples.facts() | contest.facts
+    write_page(folder / "report.html", f"Training methods on {name}", facts, sections)
+    style.save_figures(figures, folder)
+    for stem, table in {
+        "summary": contest.summary(),
+        "pairs": pairs,
+        "scores": contest.scores,
+        "training": training.summary,
+    }.items():
+        tables.write_csv(table, folder / f"{stem}.csv")

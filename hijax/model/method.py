@@ -1,0 +1,153 @@
+"""What to train: a named algorithm, or the default method fitted to the table's size."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import optax
+
+import hijax
+from hijax import checks
+from hijax.algorithms import ALGORITHMS
+from hijax.errors import InputError
+from hijax.tables.samples import Samples
+
+AUTO, SEARCH = "auto", "search"
+MAX_WEIGHTS = 1_000_000  # in the whole committee
+
+# HI's own step size suits XOR's logistic output, and throws a linear one to infinity.
+TABLE_SETTINGS: dict[str, dict[str, Any]] = {"hi": {"learning_rate": 0.01}}
+
+FEW_ROWS = 500  # fewer than this do better with one hidden layer than with two
+LM_MAX_WEIGHTS = 600
+LM_MAX_WORK = 6e8  # rows × outputs × weights², to which the time of a step is proportional
+ADAM_ROWS_SEEN = 4_000_000
+
+
+@dataclass(frozen=True)
+class Method:
+    """How to train. Whatever is left unset is chosen from the table's size.
+
+    Attributes:
+        algorithm: "auto", the name of any algorithm, or an algorithm.
+        hidden: The units of each hidden layer, or "search" to try each of `hijax.hidden_sizes`.
+        members: How many networks to train and average.
+        steps: The most steps that each takes.
+        settings: Changes to the algorithm's settings, as for `hijax.with_settings`.
+    """
+
+    algorithm: Any = AUTO
+    hidden: int | Sequence[int] | str | None = None
+    members: int | None = None
+    steps: int | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.algorithm, hijax.Algorithm):
+            checks.choice("method", self.algorithm, [AUTO, *ALGORITHMS])
+        if isinstance(self.hidden, str):
+            checks.choice("hidden", self.hidden, [SEARCH])
+        elif self.hidden is not None:
+            object.__setattr__(self, "hidden", tuple(np.atleast_1d(self.hidden).tolist()))
+        for name in ("members", "steps"):
+            if getattr(self, name) is not None:
+                checks.count(name, getattr(self, name))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A method with every choice made.
+
+    Attributes:
+        is_auto: Whether it is the default method, which draws its own starting weights.
+        validates: Whether each member keeps the weights that do best on rows that it sets aside.
+    """
+
+    name: str
+    algorithm: hijax.Algorithm
+    hidden: tuple[int, ...]
+    members: int
+    steps: int
+    dtype: str = "float64"
+    is_auto: bool = False
+    validates: bool = False
+
+
+def output_count(samples: Samples) -> int:
+    """A unit for each target or class, but one for two classes."""
+    if not samples.classes:
+        return len(samples.targets)
+    return len(samples.classes) if len(samples.classes) > 2 else 1
+
+
+def network(samples: Samples, features: int, hidden: Sequence[int]) -> hijax.MLP:
+    """The network of tanh units for these samples."""
+    outputs = output_count(samples)
+    output = ("softmax" if outputs > 1 else "logistic") if samples.classes else "linear"
+    return hijax.MLP((features, *hidden, outputs), output=output)
+
+
+def default_hidden(samples: Samples, features: int) -> tuple[int, ...]:
+    """One layer, of the middle size that the fog paper's rule offers."""
+    return (hijax.hidden_sizes(features, output_count(samples))[4],)
+
+
+def named_algorithm(name: str, **settings: Any) -> hijax.Algorithm:
+    """The algorithm of this name, with settings that suit a standardised table."""
+    return ALGORITHMS[name](**TABLE_SETTINGS.get(name, {}) | settings)
+
+
+def make_plan(method: Method, samples: Samples, features: int) -> Plan:
+    """Make the choices that `method` leaves open, for these training rows."""
+    hidden = method.hidden if isinstance(method.hidden, tuple) else None
+    if method.algorithm == AUTO:
+        plan = _bayesian_plan(method, samples, features, hidden)
+        plan = plan or _adam_plan(method, len(samples), hidden)
+    else:
+        name, algorithm = type(method.algorithm).__name__, method.algorithm
+        if isinstance(algorithm, str):
+            name, algorithm = algorithm, named_algorithm(algorithm)
+        hidden = hidden or default_hidden(samples, features)
+        algorithm = hijax.with_settings(algorithm, method.settings)
+        plan = Plan(name, algorithm, hidden, method.members or 1, method.steps or 1000)
+    if (weights := plan.members * network(samples, features, plan.hidden).dim) > MAX_WEIGHTS:
+        raise InputError(
+            f"The networks would have {weights:,} weights, and the limit is {MAX_WEIGHTS:,}. "
+            "Lower --hidden or --members."
+        )
+    return plan
+
+
+def _bayesian_plan(
+    method: Method, samples: Samples, features: int, hidden: tuple[int, ...] | None
+) -> Plan | None:
+    """Bayesian-regularised LM on the largest network that the rows support, if it is quick."""
+    # A rare class limits what can be learnt, however many other rows there are.
+    rows = 2 * (len(samples) - np.bincount(samples.y).max()) if samples.classes else len(samples)
+    choices = [(16,), (8,), (4,)] if rows < FEW_ROWS else [(16, 8), (16,)]
+    for sizes in [hidden] if hidden else choices:
+        weights = network(samples, features, sizes).dim
+        work = len(samples) * output_count(samples) * weights**2
+        if weights <= LM_MAX_WEIGHTS and work <= LM_MAX_WORK:
+            algorithm = hijax.with_settings(hijax.bayesian_lm(), method.settings)
+            members, steps = method.members or 8, method.steps or 100
+            return Plan("bayesian_lm", algorithm, sizes, members, steps, is_auto=True)
+    return None
+
+
+def _adam_plan(method: Method, rows: int, hidden: tuple[int, ...] | None) -> Plan:
+    batch = 32 if rows < 2000 else 128 if rows < 20_000 else 256
+    steps = method.steps or int(np.clip(ADAM_ROWS_SEEN / rows, 10, 100))
+    updates = steps * math.ceil(rows / batch)
+    adam = hijax.bp(0.01, _decaying_adamw, batch_size=batch, updates=updates, weight_decay=0.01)
+    adam = hijax.with_settings(adam, method.settings)
+    members = method.members or 4
+    return Plan("adam", adam, hidden or (64, 64), members, steps, "float32", True, rows >= 20)
+
+
+def _decaying_adamw(
+    learning_rate: float, updates: float, weight_decay: float
+) -> optax.GradientTransformation:
+    return optax.adamw(lambda k: learning_rate * (1 - k / updates), weight_decay=weight_decay)

@@ -1,0 +1,157 @@
+"""scikit-learn estimators over the code that `hijax fit` runs."""
+
+import numbers
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, check_consistent_length, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from hijax.errors import InputError
+from hijax.model.method import AUTO, Method
+from hijax.model.training import train
+from hijax.tables.samples import Samples
+from hijax.tables.table import Table
+
+__all__ = ["Classifier", "Regressor"]
+
+
+class _Estimator(BaseEstimator):
+    def __init__(
+        self,
+        method: Any = AUTO,
+        *,
+        hidden: int | Sequence[int] | str | None = None,
+        members: int | None = None,
+        steps: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.method = method
+        self.hidden = hidden
+        self.members = members
+        self.steps = steps
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _table(self, x: Any, **validation: Any) -> Table:
+        """A data frame may have text columns. Anything else must be numbers."""
+        is_frame = isinstance(x, pd.DataFrame)
+        checked = validate_data(
+            self, x, skip_check_array=is_frame, ensure_all_finite="allow-nan", **validation
+        )
+        return Table.from_data(checked)
+
+    def _train(self, x: Any, y: NDArray[Any], targets: Sequence[str], classes: Any = ()) -> Self:
+        table = self._table(x, ensure_min_samples=2)
+        check_consistent_length(table.cells, y)
+        dtypes = x.dtypes if isinstance(x, pd.DataFrame) else [None] * len(table.names)
+        pairs = zip(table.names, dtypes, strict=True)
+        text = [name for name, dtype in pairs if isinstance(dtype, pd.CategoricalDtype)]
+        samples = Samples(table.typed(table.names, text), y, tuple(targets), tuple(classes))
+        seed: Any = self.random_state
+        if not isinstance(seed, numbers.Integral):
+            seed = check_random_state(seed).randint(2**31)
+        method = Method(self.method, self.hidden, self.members, self.steps)
+        trained = train(samples, method, int(seed))
+        self.model_ = trained.model
+        self.loss_curves_ = trained.runs["loss"].values
+        return self
+
+    def _outputs(self, x: Any) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        table = self._table(x, reset=False)
+        table = replace(table, cells=table.cells.set_axis(list(self.model_.inputs), axis=1))
+        for note in self.model_.encoder.surprises(table):
+            warnings.warn(note, stacklevel=3)
+        return self.model_.predict(table)
+
+    def _require(self, y: ArrayLike | None) -> None:
+        if y is None:
+            name = type(self).__name__
+            raise InputError(f"{name} requires y to be passed, but the target y is None.")
+
+
+class Regressor(RegressorMixin, _Estimator):
+    """A committee of small networks for one or several numeric targets.
+
+    It scales its inputs and targets, fills missing values, and encodes a data frame's text.
+
+    Args:
+        method: "auto", the name of any algorithm, or an algorithm such as `hijax.ga_bp()`.
+        hidden: The units of each hidden layer, or "search". By default it follows the table.
+        members: How many networks to average.
+        steps: The most steps that each network takes.
+        random_state: The seed; a number gives the model of `hijax fit --seed`.
+
+    Attributes:
+        model_: The fitted model, for `save_model` and `export_model`.
+        loss_curves_: Each member's training loss, as `(member, record)`.
+
+    Example:
+        >>> x = np.linspace(-2, 2, 40)[:, None]
+        >>> Regressor(random_state=0).fit(x, x[:, 0] ** 2).predict([[1.5]]).round(1)
+        array([2.2])
+    """
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Train on every row."""
+        self._require(y)
+        values = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+        self._y_shape = values.shape[1:]
+        values = values.reshape(len(values), -1)
+        return self._train(X, values, [f"target {i + 1}" for i in range(values.shape[1])])
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """The targets, shaped like those that were fitted."""
+        return self._outputs(X).reshape(-1, *self._y_shape)
+
+
+class Classifier(ClassifierMixin, _Estimator):
+    """A committee of small networks for two or more classes, with the arguments of `Regressor`.
+
+    Attributes:
+        classes_: The labels, in the order of `predict_proba`'s columns.
+
+    Example:
+        >>> x = np.linspace(-2, 2, 40)[:, None]
+        >>> labels = np.where(x[:, 0] > 0, "fog", "clear")
+        >>> Classifier(random_state=0).fit(x, labels).predict([[1.5]]).tolist()
+        ['fog']
+    """
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Train on every row."""
+        self._require(y)
+        labels = check_array(
+            column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y"
+        )
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError("y holds only one class. A classifier needs two or more.")
+        return self._train(X, codes, ["target"], map(str, self.classes_))
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The probability of each of `classes_`."""
+        return self._outputs(X)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The most probable label."""
+        best = self._outputs(X).argmax(axis=1)
+        return self.classes_[best]
