@@ -20,8 +20,10 @@ from .algorithms.trainers import adam as adam
 from .algorithms.trainers import adaptive_rate as adaptive_rate
 from .algorithms.trainers import momentum as momentum
 from .algorithms.trainers import rprop as rprop
+from .engine.load import load as load
 from .engine.run import run as run
 from .engine.store import save as save
+from .engine.sweep import sweep as sweep
 from .errors import InputError as InputError
 from .network import MLP as MLP
 from .network import hidden_sizes as hidden_sizes

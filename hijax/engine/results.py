@@ -41,9 +41,9 @@ def bytes_per_run(limits: Limits, dim: int, dtype: np.dtype) -> int:
     return (3 * (math.ceil(limits.steps / limits.every) + 1) + dim) * dtype.itemsize + 32
 
 
-def check_memory(needed: int, what: str, remedy: str) -> None:
-    """Refuse, with the estimate, what would not fit in the memory that is free."""
-    free = psutil.virtual_memory().available
+def check_memory(needed: int, what: str, remedy: str, free: int | None = None) -> None:
+    """Refuse, with the estimate, what would not fit in the bytes `free`: by default the host's."""
+    free = psutil.virtual_memory().available if free is None else free
     if needed > free:
         raise InputError(
             f"{what} would take about {needed / 2**30:,.1f} GiB of memory, and "

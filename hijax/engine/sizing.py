@@ -1,0 +1,130 @@
+"""How a sweep is cut into blocks and chunks, and whether it fits."""
+
+import dataclasses
+import math
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from hijax.engine import results
+from hijax.engine.grid import Group
+from hijax.engine.hardware import Hardware, free_memory
+from hijax.engine.loop import Limits
+from hijax.engine.records import Records
+from hijax.engine.schedule import Job, execute
+from hijax.errors import InputError
+
+CHUNK_WORK = 2**33
+"""Multiply-adds to a chunk: a few seconds of one core."""
+
+CHUNK_BYTES = 2**25
+"""The size of a chunk's results, unless an accelerator has room for more."""
+
+OVERHEAD_ROWS = 12
+"""Drawing and moving an individual takes about as long as evaluating it on this many rows."""
+
+STATE_COPIES = 8
+"""About how many arrays as large as its population a step holds at once."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Batching:
+    """How one group's runs execute. Nothing here depends on what remains to be done.
+
+    Attributes:
+        hardware: Each of its threads works on a chunk of its own.
+        share: The runs that this command has for one shard.
+    """
+
+    group: Group
+    limits: Limits
+    dtype: np.dtype
+    hardware: Hardware
+    share: int
+
+    @property
+    def run_bytes(self) -> int:
+        return results.bytes_per_run(self.limits, self.group.problem.dim, self.dtype)
+
+    @property
+    def _most_runs(self) -> int:
+        return max(1, max(CHUNK_BYTES, self.hardware.workspace) // self.run_bytes)
+
+    @property
+    def _footprint(self) -> int:
+        return self.group.algorithms[0].footprint(self.group.problem)
+
+    @property
+    def _one_thread(self) -> Hardware:
+        return dataclasses.replace(self.hardware, threads=1)
+
+    @property
+    def block(self) -> int:
+        """A CPU's small block is always whole, so a seed rounds alike in a sweep of any length."""
+        on_cpu = self.hardware.devices[0].platform == "cpu"
+        runs = self._most_runs if on_cpu else min(self._most_runs, self.share)
+        return self._one_thread.block_size(runs, self._footprint, self.dtype)
+
+    def job(self, members: np.ndarray, seeds: np.ndarray) -> Job:
+        """Each of `seeds` with the algorithm at that place in the group."""
+        used, algorithm_of = np.unique(members, return_inverse=True)
+        return Job(
+            algorithms=[self.group.algorithms[member] for member in used],
+            problems=[self.group.problem],
+            seeds=seeds,
+            algorithm_of=algorithm_of,
+            problem_of=np.zeros_like(members),
+            limits=self.limits,
+            dtype=self.dtype,
+            hardware=self._one_thread,
+            block=self.block,
+        )
+
+    def _first_step(self) -> Records:
+        """One step of one block, by the program that the sweep will use."""
+        members = np.linspace(0, len(self.group.algorithms) - 1, self.block).astype(int)
+        job = self.job(members, np.arange(self.block, dtype=np.uint32))
+        return execute(dataclasses.replace(job, limits=Limits(1, 1, -np.inf, np.inf)))
+
+    def chunk_runs(self, seeds: int, shards: int) -> int:
+        """The runs to a chunk, judged by what a first step costs, in equal parts for all threads."""
+        start, then = np.nan_to_num(self._first_step().curves()["cost"].mean(axis=0).tolist())
+        cost = min(start + self.limits.steps * max(then - start, 1), self.limits.budget)
+        work = max(cost, 1) * self.group.problem.dim * (self.group.problem.rows + OVERHEAD_ROWS)
+        # With a target runs end early, and several blocks let those that are left merge.
+        least = self.block * (8 if self.limits.target > -np.inf and self.block > 1 else 1)
+        size = max(self.block, min(max(int(CHUNK_WORK / work), least), self._most_runs))
+        runs, workers = seeds * len(self.group.algorithms), self.hardware.threads * shards
+        size = math.ceil(runs / (workers * math.ceil(runs / (workers * size))))
+        return size if size < self.block else self.block * math.ceil(size / self.block)
+
+    def check_memory(self) -> None:
+        """Refuse a group whose states or whose chunks would not fit."""
+        problem, hardware = self.group.problem, self.hardware
+        individuals = self.block * math.ceil(self._footprint / problem.footprint)
+        states = STATE_COPIES * individuals * problem.dim * self.dtype.itemsize
+        results.check_memory(
+            hardware.threads * states // len(hardware.devices),
+            f"A step of {self.group.labels[0]}",
+            "Use a smaller population or network.",
+            free=free_memory(hardware.devices[0]),
+        )
+        results.check_memory(
+            3 * hardware.threads * max(self.block, self._most_runs) * self.run_bytes,
+            "The history of one chunk on each thread",
+            "Thin it with every, or take fewer steps.",
+        )
+
+
+def check_disk(path: Path, runs: int, needed: int) -> None:
+    """Refuse, with the estimate, results that would not fit beside those already in `path`."""
+    needed -= sum(file.stat().st_size for file in path.glob("chunk-*.nc"))
+    existing = next(folder for folder in (path, *path.absolute().parents) if folder.exists())
+    free = shutil.disk_usage(existing).free
+    if needed > free:
+        raise InputError(
+            f"The results of {runs:,} runs would take about {needed / 2**30:,.1f} GiB of disk, and "
+            f"{free / 2**30:,.1f} GiB is free in {existing}. Thin the history with every, take "
+            "fewer seeds, or use another disk."
+        )
