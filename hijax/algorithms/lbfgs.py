@@ -26,8 +26,8 @@ class LBFGSState(State):
 class LBFGS(Algorithm):
     """Limited-memory BFGS with a line search for the strong Wolfe conditions.
 
-    A step is one line search, and costs a gradient for each point that it tries. The run has
-    converged when a search finds nothing lower.
+    A step is one line search, and costs a gradient for each point that it tries. A search that
+    finds nothing lower clears the memory. If the next fails too, the run has converged.
 
     Args:
         memory: How many past steps estimate the curvature.
@@ -63,7 +63,8 @@ class LBFGS(Algorithm):
         return state.offer(problem, weights, loss).spend(GRADIENT_COST)
 
     def step(self, key: PRNGKeyArray, state: LBFGSState, problem: Problem) -> LBFGSState:
-        updates, searched = optax.lbfgs(memory_size=self.memory).update(
+        optimizer = optax.lbfgs(memory_size=self.memory)
+        updates, searched = optimizer.update(
             state.gradient,
             state.optimizer_state,
             state.current,
@@ -75,14 +76,23 @@ class LBFGS(Algorithm):
         found = partial(optax.tree.get, searched)
         weights, objective = problem.clip(state.current + updates), found("value")
         loss = objective - problem.objective(weights, jnp.zeros(()))
-        fell = objective < state.objective
-        state = state.replace(
-            current=weights, objective=objective, gradient=found("grad"), optimizer_state=searched
-        )
         state = state.offer(problem, weights, loss)
         state = state.spend(GRADIENT_COST * found("num_linesearch_steps"))
-        state = state.stop_if(~jnp.isfinite(objective), Status.DIVERGED)
-        return state.stop_if(~fell, Status.CONVERGED)
+
+        fell = objective < state.objective
+        had_memory = optax.tree.get(state.optimizer_state, "count") > 0
+        state = jax.tree.map(
+            partial(jnp.where, fell),
+            state.replace(
+                current=weights,
+                objective=objective,
+                gradient=found("grad"),
+                optimizer_state=searched,
+            ),
+            state.replace(optimizer_state=optimizer.init(weights)),
+        )
+        state = state.stop_if(~jnp.isfinite(state.objective), Status.DIVERGED)
+        return state.stop_if(~fell & ~had_memory, Status.CONVERGED)
 
 
 def _loss_and_free_gradient(problem: Problem, weights: Weights) -> tuple[Scalar, Weights]:
