@@ -1,5 +1,6 @@
 """Which of several methods is better, by how much, and at what cost."""
 
+import functools
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -27,17 +28,22 @@ class Comparison:
         methods: The runs of each method.
         cost: The cost at which they are compared.
         target: The loss that counts as a success, if any.
+        scores: For each run, a number that is lower for the better of any two runs.
         summary: A row of estimates for each method.
         pairs: A row for each test, as from `compare_samples`.
-        ranking: The methods' names, best first.
     """
 
     methods: Mapping[str, Runs]
     cost: float
     target: float | None
+    scores: Mapping[str, np.ndarray]
     summary: pd.DataFrame
     pairs: pd.DataFrame
-    ranking: list[str]
+
+    @functools.cached_property
+    def ranking(self) -> list[str]:
+        """The methods' names, best first."""
+        return _ranking(self.scores)
 
     @property
     def shown(self) -> dict[str, Runs]:
@@ -114,7 +120,7 @@ def compare(
         cost = _common_cost(methods)
     scores = {name: _scores(runs, cost, target) for name, runs in methods.items()}
     summary = pd.DataFrame([_summary(name, runs, cost, target) for name, runs in methods.items()])
-    return Comparison(methods, cost, target, summary, compare_samples(scores), _ranking(scores))
+    return Comparison(methods, cost, target, scores, summary, compare_samples(scores))
 
 
 def compare_samples(samples: Mapping[str, ArrayLike]) -> pd.DataFrame:

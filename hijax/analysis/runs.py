@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-import hijax
+from hijax.algorithms.protocol import Status
 from hijax.analysis.statistics import failures_last
 from hijax.errors import InputError
 
@@ -69,12 +69,12 @@ class Runs:
     @property
     def diverged(self) -> np.ndarray:
         """Whether each run diverged."""
-        return self.status == hijax.Status.DIVERGED
+        return self.status == Status.DIVERGED
 
     @property
     def cut_off(self) -> np.ndarray:
         """Whether each run was ended by a limit, so that more cost might have improved it."""
-        return np.isin(self.status, [hijax.Status.MAX_STEPS, hijax.Status.BUDGET])
+        return np.isin(self.status, [Status.MAX_STEPS, Status.BUDGET])
 
     def spent(self, axis: Axis = "cost") -> np.ndarray:
         """The cost or the steps that each run spent in all."""

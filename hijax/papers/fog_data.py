@@ -9,7 +9,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from hijax import checks
+from hijax.network import MLP
+from hijax.problem import Problem
+from hijax.tables.scaling import min_max, standard
+
 INPUTS = ["temperature", "pressure", "humidity", "wind_direction", "wind_speed", "rain"]
+NET = MLP((len(INPUTS), 5, 1))
 FOLDS = 5
 
 
@@ -57,3 +63,34 @@ def balanced_draw(table: pd.DataFrame, seed: int) -> Split:
     foggy = random.choice(np.flatnonzero(fog == 1), 7 - seed % 2, replace=False)
     clear = random.choice(np.flatnonzero(fog == 0), 6 + seed % 2, replace=False)
     return Split(np.concatenate([foggy[:5], clear[:5]]), np.concatenate([foggy[5:], clear[5:]]))
+
+
+def problem(hidden: int = 5, fold: int = 0, loss: str = "mse") -> Problem:
+    """Predict fog from the training days of one of the five `folds`.
+
+    Args:
+        hidden: The hidden units.
+        fold: From 0 to 4.
+        loss: As for `prepare`.
+    """
+    checks.count("fold", fold, least=0)
+    checks.number("fold", fold, 0, FOLDS - 1)
+    table = load()
+    return prepare(table, folds(table)[fold], loss, hidden)[0]
+
+
+def prepare(
+    table: pd.DataFrame, split: Split, loss: str = "mse", hidden: int = 5
+) -> tuple[Problem, np.ndarray]:
+    """The problem on a split's training rows, and its test inputs scaled alike.
+
+    Any loss but "cross_entropy" is posed the paper's way, with inputs on [-1, 1] and targets ±1.
+    Cross-entropy has standardised inputs, and the penalty of a N(0, 1) prior on each weight.
+    """
+    inputs, fog = table[INPUTS].to_numpy(), table["fog"].to_numpy()[split.train]
+    net, train, test = MLP((len(INPUTS), hidden, 1)), inputs[split.train], inputs[split.test]
+    if loss == "cross_entropy":
+        scale, penalty = standard(train).apply, 0.5 / len(train)
+        return Problem(net, scale(train), fog, loss, penalty=penalty), scale(test)
+    scale = min_max(train).apply
+    return Problem(net, scale(train), 2 * fog - 1, loss), scale(test)
