@@ -1,11 +1,13 @@
 """Share a sweep between processes: as independent shards, or joined by `jax.distributed`."""
 
+import contextlib
 import re
 from typing import Any, NamedTuple
 
 import jax
 
 from hijax import checks
+from hijax.engine.hardware import Hardware
 from hijax.errors import InputError
 
 SCHEDULERS = ("slurm", "ompi")
@@ -27,7 +29,21 @@ class Shard(NamedTuple):
         return cls(int(match[1]) % int(match[2]), int(match[2]))
 
 
-def join(coordinator: str | None, shard: Shard | None, scheduler: str | None) -> None:
+def start_devices(
+    devices: int | None, shard: str | None, coordinator: str | None, scheduler: str | None
+) -> tuple[Hardware, Shard | None]:
+    """Start JAX for a command. Returns its hardware, and its shard if it is an independent job."""
+    share = None if shard is None else Shard.of(shard)
+    if devices is not None:
+        with contextlib.suppress(RuntimeError):  # if JAX has started, its devices are all there is
+            jax.config.update("jax_num_cpu_devices", devices)
+    if coordinator is None and scheduler is None:
+        return Hardware.find(devices), share
+    _join(coordinator, share, scheduler)
+    return Hardware.find(devices), None
+
+
+def _join(coordinator: str | None, shard: Shard | None, scheduler: str | None) -> None:
     """Start `jax.distributed`. It looks for no cluster but that of a named `scheduler`.
 
     Args:

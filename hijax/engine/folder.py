@@ -88,7 +88,7 @@ class Folder:
 
     Attributes:
         identity: What `identify` gave.
-        cells: As in `Grid`.
+        cells: The `Grid`'s places.
         labels: For each group, the label of each of its cells.
         batches: For each command that added seeds: `seeds`, as `[start, stop]` ranges, and for
             each group its `chunk_runs`.

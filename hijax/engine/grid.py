@@ -35,12 +35,12 @@ class Grid:
 
     Attributes:
         axes: The coordinates of each dimension.
-        cells: In row-major order, each cell's group and its place there. Cells that differ only
+        places: In row-major order, each cell's group and its place there. Cells that differ only
             in a setting that their algorithm lacks have the same place, and run once.
     """
 
     axes: dict[str, list[Any]]
-    cells: list[tuple[int, int]]
+    places: list[tuple[int, int]]
     groups: list[Group]
 
 
@@ -151,7 +151,8 @@ def _share_keys(
         "algorithm": {name: recipe.names(first) for name, recipe in algorithms.items()},
         "problem": {name: recipe.arguments for name, recipe in problems.items()},
     }
-    shares, valid = [], []
+    shares = []
+    valid: list[str] = []
     for side, offer in offers.items():
         offer = {name: [*own, *(f"{side}.{n}" for n in own)] for name, own in offer.items()}
         shares.append({name: [k for k in settings if k in own] for name, own in offer.items()})

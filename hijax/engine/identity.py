@@ -22,7 +22,7 @@ def identify(grid: Grid, stopping: Stopping, dtype: np.dtype, code: bool) -> dic
     problems = {id(group.problem): group.problem for group in grid.groups}.values()
     summaries = [problem.summary() for problem in problems]
     # Read as floats, so that 1 and 1.0 are one setting.
-    exact = json.loads(to_json([grid.cells, algorithms, summaries]), parse_int=float)
+    exact = json.loads(to_json([grid.places, algorithms, summaries]), parse_int=float)
     arrays = (np.asarray(leaf, np.float64) for leaf in jax.tree.leaves(list(problems)))
     foreign = {
         (form(group.algorithms[0]), form(group.problem)): group

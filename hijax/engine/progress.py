@@ -1,7 +1,34 @@
-"""The progress bar."""
+"""Progress on standard error: a bar on a terminal or in a notebook, and lines in a log."""
 
 import contextlib
+import datetime
+import sys
+import threading
+import time
 from collections.abc import Callable, Iterator
+
+LOG_SECONDS = 10.0
+"""The time between lines in a log."""
+
+
+class _Tally:
+    """Counts runs from several threads."""
+
+    def __init__(self, runs: int, done: int) -> None:
+        self.runs, self.done_before, self.done = runs, done, float(done)
+        self.began, self.lock = time.monotonic(), threading.Lock()
+
+    def add(self, runs: float) -> None:
+        with self.lock:
+            self.done += runs
+
+    def __str__(self) -> str:
+        count = f"{self.done:,.0f} of {self.runs:,} runs"
+        if self.done <= self.done_before:
+            return count
+        rate = (self.done - self.done_before) / (time.monotonic() - self.began)
+        left = datetime.timedelta(seconds=round(min(max(self.runs - self.done, 0) / rate, 1e9)))
+        return f"{count}, {rate:,.{0 if rate >= 10 else 2}f} runs/s, {left} left"
 
 
 @contextlib.contextmanager
@@ -10,7 +37,7 @@ def progress_bar(
 ) -> Iterator[Callable[[float], None]]:
     """Yields a function to call with each further number of runs that is done.
 
-    The bar goes to standard error: if `show` is None, only where that is a terminal or notebook.
+    If `show` is None, it shows only on a terminal or in a notebook.
     """
     if show is False:
         yield lambda runs: None
@@ -18,18 +45,31 @@ def progress_bar(
     from rich import progress
     from rich.console import Console
 
-    console = Console(stderr=True)
+    console, tally = Console(stderr=True), _Tally(runs, done)
+    live = console.is_terminal or console.is_jupyter
     bar = progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TextColumn("{task.fields[rate]:,.0f} runs/s"),
-        progress.TimeRemainingColumn(elapsed_when_finished=True),
+        progress.TextColumn("{task.fields[tally]}"),
         console=console,
         transient=show is None,
-        disable=not (show or console.is_terminal or console.is_jupyter),
         redirect_stdout=False,
     )
-    task = bar.add_task(label, total=runs, completed=done, rate=0)
-    with bar:
-        yield lambda runs: bar.update(task, advance=runs, rate=bar.tasks[0].speed or 0)
+    task, next_line = bar.add_task(label, total=runs, completed=done, tally=tally), LOG_SECONDS
+
+    def log() -> None:
+        if show and not live:
+            sys.stderr.write(f"{label}: {tally}\n")
+
+    def advance(runs: float) -> None:
+        nonlocal next_line
+        tally.add(runs)
+        bar.advance(task, runs)
+        if (elapsed := time.monotonic() - tally.began) >= next_line:
+            next_line = elapsed + LOG_SECONDS
+            log()
+
+    with bar if live else contextlib.nullcontext():
+        log()
+        yield advance
+        log()

@@ -9,7 +9,7 @@ import numpy as np
 
 from hijax import checks
 from hijax.algorithms.protocol import Algorithm
-from hijax.algorithms.settings import _paths, with_settings
+from hijax.algorithms.settings import setting_paths, with_settings
 from hijax.engine.request import check_algorithm
 from hijax.errors import InputError, unknown_name
 from hijax.problem import Problem
@@ -71,7 +71,7 @@ class AlgorithmRecipe(Recipe):
         arguments = {name: settings[name] for name in self.arguments if name in settings}
         algorithm = self._call(arguments)
         check_algorithm(algorithm)
-        ends = [path[start:] for path in _paths(algorithm) for start in range(len(path))]
+        ends = [path[start:] for path in setting_paths(algorithm) for start in range(len(path))]
         return arguments, algorithm, [".".join(end) for end in ends]
 
     def _accepts(self, arguments: Mapping[str, Any]) -> bool:

@@ -33,15 +33,20 @@ class Batching:
     """How one group's runs execute. Nothing here depends on what remains to be done.
 
     Attributes:
+        seeds: How many were asked for.
         hardware: Each of its threads works on a chunk of its own.
-        share: The runs that this command has for one shard.
     """
 
     group: Group
+    seeds: int
+    shards: int
     limits: Limits
     dtype: np.dtype
     hardware: Hardware
-    share: int
+
+    @property
+    def runs(self) -> int:
+        return self.seeds * len(self.group.algorithms)
 
     @property
     def run_bytes(self) -> int:
@@ -63,7 +68,8 @@ class Batching:
     def block(self) -> int:
         """A CPU's small block is always whole, so a seed rounds alike in a sweep of any length."""
         on_cpu = self.hardware.devices[0].platform == "cpu"
-        runs = self._most_runs if on_cpu else min(self._most_runs, self.share)
+        share = math.ceil(self.runs / self.shards)
+        runs = self._most_runs if on_cpu else min(self._most_runs, share)
         return self._one_thread.block_size(runs, self._footprint, self.dtype)
 
     def job(self, members: np.ndarray, seeds: np.ndarray) -> Job:
@@ -87,15 +93,16 @@ class Batching:
         job = self.job(members, np.arange(self.block, dtype=np.uint32))
         return execute(dataclasses.replace(job, limits=Limits(1, 1, -np.inf, np.inf)))
 
-    def chunk_runs(self, seeds: int, shards: int) -> int:
-        """The runs to a chunk, judged by what a first step costs, in equal parts for all threads."""
+    def chunk_runs(self, seeds: int) -> int:
+        """The runs to a chunk for so many new seeds, judged by what a first step costs."""
         start, then = np.nan_to_num(self._first_step().curves()["cost"].mean(axis=0).tolist())
         cost = min(start + self.limits.steps * max(then - start, 1), self.limits.budget)
         work = max(cost, 1) * self.group.problem.dim * (self.group.problem.rows + OVERHEAD_ROWS)
         # With a target runs end early, and several blocks let those that are left merge.
         least = self.block * (8 if self.limits.target > -np.inf and self.block > 1 else 1)
         size = max(self.block, min(max(int(CHUNK_WORK / work), least), self._most_runs))
-        runs, workers = seeds * len(self.group.algorithms), self.hardware.threads * shards
+        # Equal parts for every thread of every shard.
+        runs, workers = seeds * len(self.group.algorithms), self.hardware.threads * self.shards
         size = math.ceil(runs / (workers * math.ceil(runs / (workers * size))))
         return size if size < self.block else self.block * math.ceil(size / self.block)
 

@@ -1,5 +1,6 @@
 """`hijax.sweep`: algorithms × settings × seeds, in chunks that outlive a kill."""
 
+import dataclasses
 import numbers
 import os
 import tempfile
@@ -22,7 +23,7 @@ from hijax.engine.grid import expand, to_json
 from hijax.engine.hardware import Hardware
 from hijax.engine.identity import difference, identify
 from hijax.engine.progress import progress_bar
-from hijax.engine.schedule import execute
+from hijax.engine.schedule import blas_threads, execute
 from hijax.errors import InputError
 
 BYTES_PER_SEED = 32
@@ -72,8 +73,9 @@ def sweep(
         >>> result = hijax.sweep(hijax.hi(), hijax.problems.xor(), grid, seeds=100, steps=50)
         >>> medians = result.loss.isel(step=-1).median("seed")
     """
-    stopping = request.Stopping(steps, target, budget, every)
-    plan = Sweep(algorithm, problem, grid, seeds, stopping, dtype, shard, hardware)
+    plan = Sweep(
+        algorithm, problem, grid, seeds, steps, dtype, target, budget, every, shard, hardware
+    )
     if out is not None:
         return load.read_small(plan.result(plan.fill(Path(out), progress)))
     if shard is not None:
@@ -87,44 +89,44 @@ def sweep(
         return plan.result(plan.fill(Path(scratch), progress, kept=False)).load()
 
 
+@dataclasses.dataclass
 class Sweep:
-    """A checked request, from the arguments of `sweep`."""
+    """The arguments of `sweep`, checked and planned."""
 
-    def __init__(
-        self,
-        algorithm: Any,
-        problem: Any,
-        grid: Mapping[str, Any] | None,
-        seeds: Any,
-        stopping: request.Stopping,
-        dtype: Any,
-        shard: Any = None,
-        hardware: Hardware | None = None,
-    ) -> None:
-        self.stopping, self.dtype = stopping, request.float_dtype(dtype)
-        self.joined = shard is None and jax.distributed.is_initialized()
-        self.shard = Shard.of(shard or (jax.process_index(), jax.process_count()))
-        self.hardware = hardware or Hardware.find()
-        self.grid = expand(algorithm, problem, grid, stopping.steps)
+    algorithm: Any
+    problem: Any
+    grid: Mapping[str, Any] | None
+    seeds: Any
+    steps: int | None = None
+    dtype: Any = "float64"
+    target: float | None = None
+    budget: float | None = None
+    every: int = 1
+    shard: Any = None
+    hardware: Any = None
 
+    def __post_init__(self) -> None:
+        self.stopping = request.Stopping(self.steps, self.target, self.budget, self.every)
+        self.dtype = request.float_dtype(self.dtype)
+        self.hardware = self.hardware or Hardware.find()
+        self.joined = self.shard is None and jax.distributed.is_initialized()
+        self.shard = Shard.of(
+            (jax.process_index(), jax.process_count()) if self.shard is None else self.shard
+        )
         # Seeds are only counted here, so that too many are refused before they are listed.
-        if not isinstance(seeds, numbers.Integral | Sized):
-            seeds = request.seed_array(seeds)
-        self._seeds, self.seed_count = seeds, len(seeds) if isinstance(seeds, Sized) else int(seeds)
-        group_runs = [self.seed_count * len(group.algorithms) for group in self.grid.groups]
-        self.batchings = [
-            sizing.Batching(
-                group, stopping.limits, self.dtype, self.hardware, -(-runs // self.shard.parts)
-            )
-            for group, runs in zip(self.grid.groups, group_runs, strict=True)
-        ]
-        self.runs = sum(group_runs)
-        self.bytes = sum(n * b.run_bytes for n, b in zip(group_runs, self.batchings, strict=True))
+        if not isinstance(self.seeds, numbers.Integral | range):
+            self.seeds = request.seed_array(self.seeds)
+        self.count = len(self.seeds) if isinstance(self.seeds, Sized) else int(self.seeds)
+        self.cells = expand(self.algorithm, self.problem, self.grid, self.stopping.steps)
+        common = self.count, self.shard.parts, self.stopping.limits, self.dtype, self.hardware
+        self.batchings = [sizing.Batching(group, *common) for group in self.cells.groups]
+        self.runs = sum(batching.runs for batching in self.batchings)
+        self.bytes = sum(batching.runs * batching.run_bytes for batching in self.batchings)
 
     def fill(self, path: Path, progress: bool | None, kept: bool = True) -> Folder:
-        """Do this shard's chunks that `path` lacks."""
+        """Do this shard's chunks that `path` lacks. Only a `kept` folder records the code."""
         self._check_room(path)
-        self.seeds = request.seed_array(self._seeds)
+        self.seeds = request.seed_array(self.seeds)
         folder = self._enter(path, kept)
         asked = np.isin(folder.seeds, self.seeds)
         chunks = [chunk for chunk in folder.chunks if asked[chunk.seed_places].any()]
@@ -150,16 +152,16 @@ class Sweep:
         for batching in self.batchings:
             batching.check_memory()
         sizing.check_disk(path, self.runs, self.bytes)
-        what = f"Listing {self.seed_count:,} seeds"
-        results.check_memory(self.seed_count * BYTES_PER_SEED, what, "Take fewer seeds.")
+        what = f"Listing {self.count:,} seeds"
+        results.check_memory(self.count * BYTES_PER_SEED, what, "Take fewer seeds.")
 
     def _enter(self, path: Path, kept: bool) -> Folder:
         """The folder, with all our seeds planned. Nothing is written until each group compiles."""
-        identity = identify(self.grid, self.stopping, self.dtype, code=kept)
-        labels = [group.labels for group in self.grid.groups]
+        identity = identify(self.cells, self.stopping, self.dtype, code=kept)
+        labels = [group.labels for group in self.cells.groups]
 
         def current() -> Folder:
-            folder = Folder.open(path) or Folder(path, identity, self.grid.cells, labels, [])
+            folder = Folder.open(path) or Folder(path, identity, self.cells.places, labels, [])
             if change := difference(folder.identity, identity):
                 raise InputError(f"{path} holds another sweep: {change}. Use another folder.")
             return folder
@@ -167,7 +169,7 @@ class Sweep:
         folder = current()
         if not (count := len(folder.lacks(self.seeds))):
             return folder
-        chunk_runs = [batching.chunk_runs(count, self.shard.parts) for batching in self.batchings]
+        chunk_runs = [batching.chunk_runs(count) for batching in self.batchings]
         with locked(path / MANIFEST, wait=True):
             folder = current()  # another command may have got here first
             if len(new := folder.lacks(self.seeds)):
@@ -197,7 +199,9 @@ class Sweep:
                 return chunk
             return None
 
-        with ThreadPoolExecutor(self.hardware.threads) as pool:
+        # Held here too, or the chunks' own limits would be lifted out of order.
+        one_blas_thread = blas_threads().limit(limits=1, user_api="blas")
+        with one_blas_thread, ThreadPoolExecutor(self.hardware.threads) as pool:
             try:
                 while pending := list(filter(None, pool.map(attempt, pending))):
                     time.sleep(0.2)
