@@ -2,7 +2,9 @@
 
 import dataclasses
 import math
+import operator
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -16,6 +18,9 @@ from hijax.activations import ACTIVATIONS
 from hijax.errors import InputError
 
 INITIALIZERS = ("uniform", "nguyen_widrow")
+
+NARROW = 48
+"""Up to this many weights, a forward pass is written out unit by unit."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -77,20 +82,25 @@ class MLP:
 
     def forward(
         self,
-        weights: Float[Array, " weight"],
-        x: Float[Array, "input row"],
+        weights: Float[Array, "weight *network"],
+        x: Float[Array, "input row *#network"],
         nudges: Sequence[Array] | None = None,
     ) -> list[Array]:
         """Every layer's values as `(unit, row)`, from the inputs to the outputs.
 
-        Rows are the last axis so that narrow layers still fill the vector registers. `nudges` are
-        added to each layer's sums: differentiating by them gives backpropagation's deltas.
+        Rows are the last axis so that narrow layers still fill the vector registers. Where
+        rows are too few for that, many networks can share a call, along a further last axis.
+        `nudges` are added to each layer's sums: differentiating by them gives the deltas of
+        backpropagation.
         """
         values = [x]
+        # In float64, and with more layers, one fused loop is no faster than matmuls.
+        fits = self.dim <= NARROW and len(self.sizes) <= 3 and x.dtype == jnp.float32
+        layer = _unit_by_unit if fits and weights.ndim == 1 and self.output != "softmax" else _layer
         names = [self.hidden] * (len(self.sizes) - 2) + [self.output]
         for depth, (matrix, biases) in enumerate(self.layers(weights)):
-            sums = _affine(matrix, biases, values[-1])
-            values.append(ACTIVATIONS[names[depth]](sums + nudges[depth] if nudges else sums))
+            shift = biases[:, None] + nudges[depth] if nudges else biases[:, None]
+            values.append(layer(names[depth], matrix, shift, values[-1]))
         return values
 
     def jacobian(
@@ -153,8 +163,26 @@ class MLP:
         return self.flatten(layers)
 
 
-def _affine(matrix: Array, biases: Array, x: Array) -> Array:
-    return jnp.matmul(matrix.T, x, precision="highest") + biases[:, None]
+def _layer(activation: str, matrix: Array, shift: Array, x: Array) -> Array:
+    if matrix.ndim > 2:  # a network to each vector lane
+        sums = jnp.sum(matrix[:, :, None] * x[:, None], axis=0)
+    else:
+        sums = jnp.matmul(matrix.T, x, precision="highest")
+    return ACTIVATIONS[activation](sums + shift)
+
+
+@partial(jax.custom_jvp, nondiff_argnums=(0,))
+def _unit_by_unit(activation: str, matrix: Array, shift: Array, x: Array) -> Array:
+    """`_layer` as plain multiply-adds, so that a whole narrow network fuses into one loop."""
+    sums = [
+        sum(map(operator.mul, column, x), start)
+        for column, start in zip(matrix.T, shift, strict=True)
+    ]
+    return jnp.stack([ACTIVATIONS[activation](unit) for unit in sums])
+
+
+# Gradients sum over rows, which matmuls do best.
+_unit_by_unit.defjvp(lambda name, *both: jax.jvp(partial(_layer, name), *both))
 
 
 @jax.jit(static_argnums=0)

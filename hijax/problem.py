@@ -13,7 +13,7 @@ from hijax import checks
 from hijax.errors import InputError
 from hijax.network import MLP
 from hijax.pytree import Pytree, static
-from hijax.tasks import Fit, Function, NormalEquations, Scalar, Weights
+from hijax.tasks import Columns, Fit, Function, NormalEquations, Scalar, Weights
 
 T = TypeVar("T")
 Population = Float[Array, "individual weight"]
@@ -22,6 +22,9 @@ Bounds = tuple[Any, Any]
 
 GRADIENT_COST = 3.0
 """Forward passes that a gradient is charged."""
+
+FEW_ROWS = 12
+"""Up to this many rows, a population fills the vector registers better than the rows do."""
 
 
 class Problem(Pytree):
@@ -214,12 +217,14 @@ class Problem(Pytree):
 
     # Evaluation
 
-    def loss(self, weights: Weights) -> Scalar:
-        """The training loss, without the penalty."""
+    def loss(self, weights: Columns) -> Float[Array, " *network"]:
+        """The training loss, without the penalty, of a vector or of each column of a matrix."""
         return self._loss(self.train, weights)
 
     def losses(self, population: Population) -> PerIndividual:
         """The loss of each individual."""
+        if self.net is not None and self.rows <= FEW_ROWS:
+            return self.loss(jax.lax.optimization_barrier(population.T))
         return self.map(self.loss, population, self.footprint)
 
     def validation_loss(self, weights: Weights) -> Scalar:

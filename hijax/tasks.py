@@ -17,6 +17,7 @@ from hijax.pytree import Pytree, static
 
 T = TypeVar("T")
 Weights = Float[Array, " weight"]
+Columns = Float[Array, "weight *network"]
 Scalar = Float[Array, ""]
 NormalEquations = tuple[Float[Array, "weight weight"], Weights]
 
@@ -115,10 +116,11 @@ class Fit(Pytree):
         logits = self.loss_name == "cross_entropy"
         return dataclasses.replace(self.net, output="linear") if logits else self.net
 
-    def total(self, weights: Weights) -> Scalar:
+    def total(self, weights: Columns) -> Float[Array, " *network"]:
         """The sum of the loss's terms."""
-        terms = self.rule.terms(self._scored_net.forward(weights, self.x)[-1], self.y)
-        return jnp.sum(terms if self.row_weights is None else terms * self.row_weights)
+        data = self if weights.ndim == 1 else jax.tree.map(lambda array: array[..., None], self)
+        terms = self.rule.terms(self._scored_net.forward(weights, data.x)[-1], data.y)
+        return jnp.sum(terms if data.row_weights is None else terms * data.row_weights, (0, 1))
 
     def normal_equations(self, weights: Weights) -> NormalEquations:
         """`JᵀJ` and `Jᵀr`."""
@@ -189,7 +191,9 @@ class Function(Pytree):
     def _value(self, weights: Weights) -> Array:
         return jnp.asarray(self.function(weights), weights.dtype)
 
-    def total(self, weights: Weights) -> Scalar:
+    def total(self, weights: Columns) -> Float[Array, " *network"]:
+        if weights.ndim > 1:
+            return jax.vmap(self.total, in_axes=1)(weights)
         value = self._value(weights)
         return jnp.sum(value**2) if self.residuals_per_row else value
 
@@ -205,10 +209,17 @@ class Function(Pytree):
 
 
 def _products(jacobian: Float[Array, "weight n"], residuals: Float[Array, " n"]) -> NormalEquations:
-    return (
-        jnp.matmul(jacobian, jacobian.T, precision="highest"),
-        jnp.matmul(jacobian, residuals, precision="highest"),
-    )
+    gram = _gram(jnp.concatenate([jacobian, residuals[None]]))
+    return gram[:-1, :-1], gram[-1, :-1]
+
+
+def _gram(rows: Array) -> Array:
+    """`rows @ rows.T`. XLA has no symmetric product, so a large one is made in halves."""
+    if len(rows) <= 96:
+        return jnp.matmul(rows, rows.T, precision="highest")
+    top, bottom = jnp.array_split(rows, 2)
+    corner = jnp.matmul(bottom, top.T, precision="highest")
+    return jnp.block([[_gram(top), corner.T], [corner, _gram(bottom)]])
 
 
 def _columns(argument: str, value: ArrayLike, width: int) -> Any:

@@ -84,7 +84,9 @@ class LM(Algorithm):
         return super().prepare(problem, steps)
 
     def footprint(self, problem: Problem) -> int:
-        return problem.dim * (problem.rows * problem.train.residuals_per_row + 3 * problem.dim)
+        jacobian = problem.dim * problem.rows * problem.train.residuals_per_row
+        # Counted several times, as only runs that go singly skip it after a rejection.
+        return 8 * jacobian + 3 * problem.dim**2
 
     def init(self, key: PRNGKeyArray, problem: Problem) -> LMState:
         (weights,) = problem.sample(key, 1, self.initializer)

@@ -6,7 +6,7 @@ from jaxtyping import PRNGKeyArray
 
 from hijax import checks
 from hijax.algorithms.search import Search, SearchState
-from hijax.operators.draws import uniform
+from hijax.operators.draws import coarse_uniform
 from hijax.operators.mutation import redraw
 from hijax.problem import PerIndividual, Population, Problem
 from hijax.pytree import static
@@ -82,7 +82,9 @@ class PSO(Search):
         pull_key, mutate_key, fitness_key = jax.random.split(key, 3)
         space = problem.within(self.bounds)
 
-        r1, r2 = uniform(pull_key, 2, self.population, problem.dim if self.per_dimension else 1)
+        r1, r2 = coarse_uniform(
+            pull_key, 2, self.population, problem.dim if self.per_dimension else 1
+        )
         swarm_best = state.own_best[jnp.argmin(state.own_best_fitness)]
         velocity = self._limit(
             self.inertia * state.velocity

@@ -26,10 +26,10 @@ def _parts(node: Any) -> dict[str, Any]:
     return {}
 
 
-def _paths(node: Any) -> Iterator[Path]:
+def setting_paths(node: Any) -> Iterator[Path]:
     for name, part in _parts(node).items():
         yield (name,)
-        yield from ((name, *path) for path in _paths(part))
+        yield from ((name, *path) for path in setting_paths(part))
 
 
 def _assign(node: Any, path: Path, value: Any) -> Any:
@@ -55,7 +55,7 @@ def with_settings(algorithm: T, settings: Mapping[str, Any]) -> T:
         >>> algorithm = hijax.with_settings(hijax.ga_bp(), {"population": 30, "epochs": 50})
     """
     for name, value in settings.items():
-        wanted, paths = tuple(name.split(".")), list(_paths(algorithm))
+        wanted, paths = tuple(name.split(".")), list(setting_paths(algorithm))
         matches = [path for path in paths if path[-len(wanted) :] == wanted]
         if not matches:
             names = dict.fromkeys(path[-1] for path in paths if not path[-1].isdigit())

@@ -11,10 +11,19 @@ import psutil
 
 from hijax.errors import InputError
 
-CPU_OPTIONS = (
-    # Library fusions of reductions break up our fused loops. Its matmuls are worth keeping.
-    ("xla_cpu_experimental_ynn_fusion_type", "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"),
+SKIPPED_PASSES = (
+    "tree_reduction_rewriter",  # cuts each sum into windows, which do not vectorise
+    "cse_barrier_expander",  # drops the barriers that keep random numbers from being recomputed
+    "cpu-parallel-task-assigner",  # splits loops between cores that have their own blocks to run
 )
+CPU_OPTIONS = (
+    ("xla_disable_hlo_passes", ",".join(SKIPPED_PASSES)),
+    # The library's reductions would break up our fused loops. Its matmuls are worth keeping.
+    ("xla_cpu_experimental_ynn_fusion_type", "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"),
+    # A block's kernels are too short to be worth handing to another thread.
+    ("xla_cpu_enable_concurrency_optimized_scheduler", False),
+)
+CPU_WORKSPACE = 2**20
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,7 +47,7 @@ class Hardware:
     def cpu(cls, devices: Sequence[Any]) -> "Hardware":
         """Blocks that stay in cache run on one core each, so threads keep all cores busy."""
         cores = len(os.sched_getaffinity(0)) if psutil.LINUX else os.cpu_count() or 1
-        return cls(tuple(devices), cores if len(devices) == 1 else 1, 2**18, CPU_OPTIONS)
+        return cls(tuple(devices), cores if len(devices) == 1 else 1, CPU_WORKSPACE, CPU_OPTIONS)
 
     @classmethod
     def accelerator(cls, devices: Sequence[Any]) -> "Hardware":

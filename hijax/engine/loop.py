@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.sharding import Mesh
 from jax.sharding import PartitionSpec as P
 from jaxtyping import Array
 
 from hijax.algorithms.protocol import Algorithm, State, Status
+from hijax.engine.sharding import AXIS, jit_sharded
 from hijax.problem import Problem
 
 RECORDS = 256
@@ -91,8 +91,21 @@ def _each(function: Callable[..., Runs], runs: Runs, *shared: Any) -> Runs:
         return jax.tree.map(lambda leaf: leaf[None], run)
 
 
+@jax.jit
 def _start(runs: Runs, problem: Problem | None, limits: Limits) -> Runs:
-    return _each(_start_one, runs, problem, limits)
+    return _each(_start_one, runs._replace(state=None, outcome=None), problem, limits)
+
+
+def blank(runs: Runs, problem: Problem | None, limits: Limits) -> tuple[Any, Outcome]:
+    """Zeros to stand for the state and outcome of runs that have not started."""
+    started = _start.eval_shape(runs, problem, limits)
+    shapes = started.state, started.outcome
+    return jax.device_put(jax.tree.map(lambda s: library(s).zeros(s.shape, s.dtype), shapes))
+
+
+def library(leaf: Any) -> Any:
+    """NumPy, which compiles nothing, unless a state's leaf is a random key."""
+    return jnp if jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key) else np
 
 
 def _advance(
@@ -101,6 +114,8 @@ def _advance(
     """Take the steps after `taken` up to `until`, and return each curve as `(record, run)`.
 
     Record `taken // every + 1` comes first. Records after a run's last step are meaningless.
+    If `until` is 0 the runs are started instead. One program does both, because most of their
+    kernels are the same and XLA then compiles those once.
     """
 
     def unfinished(carry: tuple[Array, Runs, Any]) -> Array:
@@ -114,23 +129,15 @@ def _advance(
         history = {name: history[name].at[record].set(v) for name, v in runs.outcome.curves.items()}
         return step + 1, runs, history
 
-    blank = jax.tree.map(lambda v: jnp.zeros((RECORDS, *v.shape), v.dtype), runs.outcome.curves)
-    return jax.lax.while_loop(unfinished, take_step, (taken, runs, blank))[1:]
+    runs = jax.lax.cond(until == 0, _start, lambda runs, *_: runs, runs, problem, limits)
+    empty = jax.tree.map(lambda v: jnp.zeros((RECORDS, *v.shape), v.dtype), runs.outcome.curves)
+    return jax.lax.while_loop(unfinished, take_step, (taken, runs, empty))[1:]
 
 
 @functools.cache
-def compiled(devices: tuple[Any, ...], options: tuple[tuple[str, Any], ...]) -> tuple[Any, Any]:
-    """`start` and `advance` for `Hardware` with these devices and options."""
-    start, advance = _start, _advance
-    if len(devices) > 1:
-        # Each device loops over its own runs, and none waits for another between steps.
-        shard = functools.partial(
-            jax.shard_map, mesh=Mesh(np.array(devices), ("run",)), check_vma=False
-        )
-        start = shard(start, in_specs=(P("run"), P(), P()), out_specs=P("run"))
-        advance = shard(
-            advance, in_specs=(P("run"), P(), P(), P(), P()), out_specs=(P("run"), P(None, "run"))
-        )
-    return jax.jit(start, compiler_options=dict(options)), jax.jit(
-        advance, compiler_options=dict(options)
-    )
+def compiled(devices: tuple[Any, ...], options: tuple[tuple[str, Any], ...]) -> Any:
+    """`_advance` for `Hardware` with these devices and options."""
+    if len(devices) == 1:
+        return jax.jit(_advance, compiler_options=dict(options))
+    in_specs, out_specs = (P(AXIS), P(), P(), P(), P()), (P(AXIS), P(None, AXIS))
+    return jit_sharded(_advance, devices, in_specs, out_specs, compiler_options=dict(options))

@@ -43,7 +43,7 @@ class Records:
         """Record the steps after `taken`, up to `until`."""
         first, last = taken // self.every + 1, -(-until // self.every)
         for name, values in history.items():
-            self._history[name][runs, first : last + 1] = values[: last + 1 - first].T
+            self._history[name][runs, first : last + 1] = np.asarray(values)[: last + 1 - first].T
 
     def finish(self, runs: np.ndarray, outcome: Outcome) -> None:
         """Record how runs ended."""

@@ -1,6 +1,8 @@
 """Drive many runs through the compiled loop: in blocks, on every core, dropping finished ones."""
 
 import dataclasses
+import functools
+import importlib
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -9,6 +11,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from hijax.algorithms.protocol import Algorithm, Status
 from hijax.engine import loop
@@ -22,7 +25,7 @@ WAVE = 16
 """Blocks that a thread holds at once. It merges them as their runs finish."""
 
 PATIENCE = 0.25
-"""Seconds that a compiled call should take at most, so progress shows and Ctrl-C is heard."""
+"""Seconds between looks at a wave, so that progress shows and Ctrl-C is heard."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,18 +54,25 @@ def execute(job: Job, on_progress: Callable[[float], None] = lambda runs: None) 
     driver = _Driver(job, on_progress)
     threads, count = job.hardware.threads, len(job.seeds)
     blocks = -(-count // job.block)
-    # Merging gains nothing from blocks of one run, and would take an accelerator's off the device.
-    merges = job.block > 1 and job.hardware.devices[0].platform == "cpu"
-    rounds = -(-blocks // (threads * WAVE))
-    size = job.block * (-(-blocks // (threads * rounds)) if merges else 1)
+    # An accelerator's one block already fills its memory.
+    most = WAVE if job.hardware.devices[0].platform == "cpu" else 1
+    rounds = -(-blocks // (threads * most))
+    size = job.block * -(-blocks // (threads * rounds))
     waves = [np.arange(first, min(first + size, count)) for first in range(0, count, size)]
-    with ThreadPoolExecutor(threads) as pool:
+    # LM's solves call BLAS, whose own threads would fight ours.
+    with blas_threads().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
         try:
             for _ in pool.map(driver.run_wave, waves):
                 pass
         finally:
             driver.cancelled.set()
     return driver.records
+
+
+@functools.cache
+def blas_threads() -> ThreadpoolController:
+    importlib.import_module("scipy.linalg")  # the library that jaxlib calls must be loaded first
+    return ThreadpoolController()
 
 
 def _cast(tree: Any, dtype: np.dtype) -> Any:
@@ -83,11 +93,15 @@ def _take(tree: Any, index: np.ndarray) -> Any:
     return jax.tree.map(lambda leaf: leaf[index], tree)
 
 
+def _gather(trees: Sequence[Any]) -> Any:
+    return jax.tree.map(lambda *leaves: loop.library(leaves[0]).concatenate(leaves), *trees)
+
+
 class _Driver:
     def __init__(self, job: Job, on_progress: Callable[[float], None]) -> None:
         self.job, self.on_progress = job, on_progress
         self.cancelled = threading.Event()
-        self.start, self.advance = loop.compiled(job.hardware.devices, job.hardware.options)
+        self.advance = loop.compiled(job.hardware.devices, job.hardware.options)
         self.records = Records(len(job.seeds), job.limits.steps, job.limits.every)
         self.algorithms = _stack(job.algorithms, job.dtype)
         workspace = job.hardware.floats(job.dtype)
@@ -101,8 +115,9 @@ class _Driver:
             self.shared = jax.device_put(
                 (shared, Limits(np.int32(steps), np.int32(every), target, budget))
             )
-        # Shared between waves, so that only the first feels its way up from a single step.
-        self.stride = 1
+            self.blank = loop.blank(self._unstarted(np.zeros(job.block, int)), *self.shared)
+        # How many steps of one block take PATIENCE, as last measured.
+        self.pace = 4 * WAVE
 
     def _precision(self) -> Any:
         return jax.enable_x64(self.job.dtype == np.float64)
@@ -117,51 +132,55 @@ class _Driver:
             return
         with self._precision():  # the setting belongs to the thread
             members = wave[self._in_blocks(len(wave))]
-            blocks = [self._start_block(ids) for ids in members]
+            blocks = [self._call(self._unstarted(ids, *self.blank), 0, 0)[0] for ids in members]
+            outcome = _gather([block.outcome for block in blocks])
+            self.records.begin(members.ravel(), outcome)
             taken, credited = 0, 0.0
             while not self.cancelled.is_set():
-                live = np.array([b.outcome.status for b in blocks]) == Status.RUNNING
-                for ids, block, running in zip(members, blocks, live, strict=True):
-                    if not running.all():
-                        self.records.finish(ids, jax.device_get(block.outcome))
-                left = len(np.unique(members[live]))
+                live = outcome.status == Status.RUNNING
+                self.records.finish(members.ravel()[~live], _take(outcome, ~live))
+                left = len(np.unique(members.ravel()[live]))
                 done = len(wave) - left * (1 - taken / max(self.job.limits.steps, 1))
                 self.on_progress(done - credited)
-                credited = done
                 if not left:
                     return
-                if live.sum() <= (len(blocks) - 1) * self.job.block:
-                    members, blocks = self._merge(members, blocks, live)
-                taken = self._advance_blocks(members, blocks, taken)
+                members, blocks = self._without_finished(members, blocks, live)
+                blocks, taken = self._advance(members, blocks, taken)
+                outcome, credited = _gather([block.outcome for block in blocks]), done
 
-    def _start_block(self, ids: np.ndarray) -> Runs:
-        job = self.job
-        algorithms = _take(self.algorithms, job.algorithm_of[ids])
-        problems = _take(self.own_problems, job.problem_of[ids])
-        block = self.start(Runs(algorithms, problems, job.seeds[ids]), *self.shared)
-        self.records.begin(ids, jax.device_get(block.outcome))
-        return block
+    def _unstarted(self, ids: np.ndarray, *blank: Any) -> Runs:
+        algorithms = _take(self.algorithms, self.job.algorithm_of[ids])
+        problems = _take(self.own_problems, self.job.problem_of[ids])
+        return Runs(algorithms, problems, self.job.seeds[ids], *blank)
 
-    def _merge(
-        self, members: np.ndarray, blocks: list[Runs], live: np.ndarray
-    ) -> tuple[np.ndarray, list[Runs]]:
-        """Pack the runs that are still going into fewer blocks."""
-        together = jax.tree.map(lambda *leaves: np.concatenate(leaves), *blocks)
-        kept = np.flatnonzero(live)[self._in_blocks(int(live.sum()))]
-        return members.ravel()[kept], [_take(together, index) for index in kept]
+    def _call(self, block: Runs, taken: int, until: int) -> tuple[Runs, Any]:
+        return self.advance(block, *self.shared, np.int32(taken), np.int32(until))
 
-    def _advance_blocks(self, members: np.ndarray, blocks: list[Runs], taken: int) -> int:
+    def _without_finished(
+        self, members: np.ndarray, blocks: Sequence[Runs], live: np.ndarray
+    ) -> tuple[np.ndarray, Sequence[Runs]]:
+        """Drop the blocks that have finished, or repack the live runs if that leaves fewer."""
+        busy = np.flatnonzero(live.reshape(members.shape).any(axis=1))
+        packed = np.flatnonzero(live)[self._in_blocks(int(live.sum()))]
+        if len(packed) == len(busy):
+            return members[busy], [blocks[place] for place in busy]
+        together = _gather(blocks)
+        return members.ravel()[packed], [_take(together, index) for index in packed]
+
+    def _advance(
+        self, members: np.ndarray, blocks: Sequence[Runs], taken: int
+    ) -> tuple[Sequence[Runs], int]:
         steps, every = self.job.limits[:2]
-        until = min(steps, taken + self.stride, (taken // every + loop.RECORDS) * every)
-        for place, ids in enumerate(members):
-            began = time.perf_counter()
-            span = np.int32(taken), np.int32(until)
-            blocks[place], history = self.advance(blocks[place], *self.shared, *span)
-            self.records.extend(ids, taken, until, jax.device_get(history))
-        pace = (until - taken) / (time.perf_counter() - began)
-        self.stride = int(np.clip(pace * PATIENCE / len(blocks), 1, 16 * self.stride))
-        self.stride = min(self.stride, steps)
-        return until
+        stride = max(1, self.pace // len(blocks))
+        until = min(steps, taken + stride, (taken // every + loop.RECORDS) * every)
+        began = time.perf_counter()
+        # All are queued before any is read, so the device never waits for Python.
+        advanced = [self._call(block, taken, until) for block in blocks]
+        for ids, (_, history) in zip(members, advanced, strict=True):
+            self.records.extend(ids, taken, until, history)
+        done = (until - taken) * len(blocks)
+        self.pace = int(done * PATIENCE / (time.perf_counter() - began))
+        return [block for block, _ in advanced], until
 
 
 def _round_down(value: float, dtype: np.dtype) -> np.ndarray:

@@ -1,7 +1,10 @@
 """The BP operator of Li and Zhao: local search inside a genetic algorithm."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
+import optax
 from jaxtyping import Array
 
 from hijax.problem import Population, Problem
@@ -12,9 +15,18 @@ def bp_operator(population: Population, problem: Problem, learning_rate: float) 
 
     On one individual it equals a step of `bp(learning_rate / 2, batch_size=1, shuffle=False)`.
     """
+    # Individuals are columns, so that each vector lane trains one. They are carried layer by
+    # layer, which XLA updates in place; a flat matrix would be rebuilt for every row.
+    net = problem.net
+    split, join = (net.layers, net.flatten) if net else (lambda whole: whole,) * 2
 
-    def update(population: Population, row: Array) -> tuple[Population, None]:
-        _, gradients = jax.vmap(problem.batch(row[None]).loss_and_gradient)(population)
-        return problem.clip(population - learning_rate / 2 * gradients), None
+    def update(layers: Any, row: Array) -> tuple[Any, None]:
+        sample = problem.batch(row[None])
 
-    return jax.lax.scan(update, population, jnp.arange(problem.rows))[0]
+        def half_loss(layers: Any) -> Array:
+            return sample.objective(join(layers).T, sample.loss(join(layers))).sum() / 2
+
+        layers = optax.tree.add_scale(layers, -learning_rate, jax.grad(half_loss)(layers))
+        return split(problem.clip(join(layers).T).T), None
+
+    return join(jax.lax.scan(update, split(population.T), jnp.arange(problem.rows))[0]).T

@@ -4,14 +4,14 @@ import jax.numpy as jnp
 from jax.tree_util import Partial
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from hijax.operators.draws import to_one_hot, uniform
+from hijax.operators.draws import coarse_uniform, to_one_hot, uniform
 
 Pairs = Float[Array, "2 pair weight"]
 
 
 def intermediate(key: PRNGKeyArray, pairs: Pairs, spread: float = 0.25) -> Pairs:
     """The textbook's `p₁ + a (p₂ − p₁)`, with `a ~ U[−spread, 1 + spread]` for each gene."""
-    a = (1 + 2 * spread) * uniform(key, *pairs.shape) - spread
+    a = (1 + 2 * spread) * coarse_uniform(key, *pairs.shape) - spread
     return pairs + a * (pairs[::-1] - pairs)
 
 

@@ -1,8 +1,10 @@
 """Random numbers for the operators.
 
-They are drawn in float32 whatever the run's dtype: that halves their cost, and gives a seed the
-same stream in both dtypes.
+Each takes at most 32 random bits whatever the run's dtype. That halves their cost, and gives a
+seed the same stream in both dtypes.
 """
+
+import math
 
 import jax
 import jax.numpy as jnp
@@ -11,7 +13,21 @@ from jaxtyping import Array, PRNGKeyArray
 
 def uniform(key: PRNGKeyArray, *shape: int) -> Array:
     """Draws from U[0, 1), in the run's dtype."""
-    return jax.random.uniform(key, shape, jnp.float32).astype(float)
+    return (_words(key, math.prod(shape)) >> 8).astype(jnp.int32).astype(float).reshape(
+        shape
+    ) * 2.0**-24
+
+
+def coarse_uniform(key: PRNGKeyArray, *shape: int) -> Array:
+    """Draws from 65,536 even steps over (0, 1), at half the cost. For blending coefficients."""
+    count = math.prod(shape)
+    halves = jax.lax.bitcast_convert_type(_words(key, -(-count // 2)), jnp.uint16)
+    return (halves.ravel()[:count].reshape(shape).astype(float) + 0.5) * 2.0**-16
+
+
+def _words(key: PRNGKeyArray, count: int) -> Array:
+    # Without the barrier, XLA would hash again inside each loop that reads the result.
+    return jax.lax.optimization_barrier(jax.random.bits(key, (count,), jnp.uint32))
 
 
 def to_index(share: Array, count: int) -> Array:

@@ -3,6 +3,7 @@
 `probability` has a value per individual, and `progress` is the share of the horizon that is past.
 """
 
+import jax
 import jax.numpy as jnp
 from jax.scipy.special import erfinv
 from jax.tree_util import Partial
@@ -26,8 +27,8 @@ def gaussian(
     # One draw serves twice: given that it is below p, it is uniform on (0, p).
     draw = uniform(key, *population.shape).astype(jnp.float32) + 2.0**-24
     share = draw / probability[:, None].astype(jnp.float32)
-    noise = jnp.sqrt(2.0) * erfinv(2 * share - 1).astype(population.dtype)
-    return jnp.where(share < 1, population + scale * noise, population)
+    noise = jnp.where(share < 1, 2**0.5 * erfinv(2 * share - 1), 0)
+    return population + scale * jax.lax.optimization_barrier(noise)
 
 
 def non_uniform(
