@@ -1,5 +1,6 @@
 """Read a sweep file: TOML that names algorithms and problems, built in or the user's own."""
 
+import difflib
 import functools
 import re
 import runpy
@@ -18,7 +19,7 @@ from hijax.algorithms.early_stopping import early_stopping
 from hijax.algorithms.restart import restart
 from hijax.engine.grid import numbered
 from hijax.engine.recipes import AlgorithmRecipe, ProblemRecipe, check_names
-from hijax.errors import InputError
+from hijax.errors import InputError, unknown_name
 from hijax.papers import fog_data
 from hijax.problems import PROBLEMS
 
@@ -81,6 +82,8 @@ def _flat(table: Mapping[str, Any]) -> dict[str, Any]:
 def _parts(entry: Any) -> tuple[str, dict[str, Any]]:
     """The name and the settings of an algorithm or a problem."""
     table = entry if isinstance(entry, dict) else {"name": entry}
+    if "name" not in table and (near := difflib.get_close_matches("name", table, n=1)):
+        raise unknown_name("key", near[0], ["name"])
     if not isinstance(table.get("name"), str):
         raise InputError(f'Expected a name, or a table with name = "...", not {entry!r}.')
     return table["name"], _flat({k: v for k, v in table.items() if k not in ("name", "label")})

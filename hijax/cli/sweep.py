@@ -39,7 +39,12 @@ def sweep(
     arguments = read_sweep(file)
     if seeds is not None:
         arguments["seeds"] = seeds
-    folder = Sweep(**arguments, shard=share, hardware=hardware).fill(out, progress=not quiet)
+    try:
+        folder = Sweep(**arguments, shard=share, hardware=hardware).fill(out, progress=not quiet)
+    except KeyboardInterrupt:
+        typer.echo("hijax: Interrupted. The same command resumes.", err=True)
+        raise
     finished = [chunk for chunk in folder.chunks if chunk.path.exists()]
     print(f"{out} holds {sum(chunk.runs for chunk in finished):,} runs.")
-    print(shortfall(folder, finished)["missing"] or f"Compare them with: hijax report {out}")
+    missing = shortfall(folder, folder.chunks, finished)["missing"]
+    print(missing or f"Compare them with: hijax report {out}")

@@ -135,6 +135,11 @@ class Folder:
         """Those of `seeds` that it has not planned."""
         return seeds[~np.isin(seeds, self.seeds)]
 
+    def chunks_with(self, seeds: np.ndarray) -> list[Chunk]:
+        """The chunks that hold any of `seeds`."""
+        asked = np.isin(self.seeds, seeds)
+        return [chunk for chunk in self.chunks if asked[chunk.seed_places].any()]
+
     def with_batch(self, seeds: np.ndarray, chunk_runs: list[int]) -> Self:
         """The same sweep with more seeds. Its old chunks stay as they are."""
         spans = np.split(seeds, np.flatnonzero(np.diff(seeds.astype(np.int64)) != 1) + 1)

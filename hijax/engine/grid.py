@@ -6,7 +6,7 @@ import itertools
 import json
 import math
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import jax
@@ -42,6 +42,18 @@ class Grid:
     axes: dict[str, list[Any]]
     places: list[tuple[int, int]]
     groups: list[Group]
+
+    def along(self, axis: str, show: Callable[[Algorithm, Problem], Any]) -> Any:
+        """`show` of the first cell; or where there is such an `axis`, by name along it."""
+
+        def cell(index: int) -> Any:
+            group, member = self.places[index]
+            return show(self.groups[group].algorithms[member], self.groups[group].problem)
+
+        if axis not in self.axes:
+            return cell(0)
+        stride = math.prod(map(len, list(self.axes.values())[list(self.axes).index(axis) + 1 :]))
+        return {str(name): cell(i * stride) for i, name in enumerate(self.axes[axis])}
 
 
 def form(tree: Any) -> tuple[Any, ...]:

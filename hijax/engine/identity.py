@@ -17,7 +17,7 @@ from hijax.pytree import Pytree
 
 
 def identify(grid: Grid, stopping: Stopping, dtype: np.dtype, code: bool) -> dict[str, Any]:
-    """All that decides a seed's result, as JSON values. Only if `code` is the user's looked at."""
+    """All that decides a seed's result, as JSON values. `code` says whether to cover the user's."""
     algorithms = describe([group.algorithms for group in grid.groups])
     problems = {id(group.problem): group.problem for group in grid.groups}.values()
     summaries = [problem.summary() for problem in problems]
@@ -33,8 +33,8 @@ def identify(grid: Grid, stopping: Stopping, dtype: np.dtype, code: bool) -> dic
         **dataclasses.asdict(stopping),
         "dtype": dtype.name,
         "grid": list(grid.axes.items()),
-        "algorithm": algorithms[0][0],
-        "problem": summaries[0],
+        "algorithm": grid.along("algorithm", lambda algorithm, _: algorithm),
+        "problem": grid.along("problem", lambda _, problem: problem.summary()),
         "settings_digest": digest([to_json(exact).encode()]),
         "data_digest": digest(array.tobytes() for array in arrays),
         "code_digest": digest(_program(group, dtype).encode() for group in foreign.values()),

@@ -44,7 +44,7 @@ def load(path: str | os.PathLike[str], *, weights: bool = True, warn: bool = Tru
     folder = Folder.open(path)
     if folder is None:
         raise InputError(f"There is no sweep in {path}: it has no {MANIFEST}. Check the path.")
-    result = assemble(folder).drop_vars(unwanted)
+    result = assemble(folder, folder.chunks).drop_vars(unwanted)
     if warn and result.attrs["missing"]:
         warnings.warn(f"{path}: {result.attrs['missing']}", stacklevel=2)
     return read_small(result)
@@ -70,12 +70,12 @@ def read_small(result: xr.Dataset) -> xr.Dataset:
     return result
 
 
-def assemble(folder: Folder) -> xr.Dataset:
-    """A dataset of the chunks that are intact, with none of its variables read."""
+def assemble(folder: Folder, planned: list[Chunk]) -> xr.Dataset:
+    """A dataset of those `planned` chunks that are intact, with none of its variables read."""
     identity = folder.identity
     chunks, curves, dim, longest = [], dict.fromkeys(["loss", "cost"]), 0, 0
     provenance: dict[str, set[str]] = {name: set() for name in ("device", *VERSIONS)}
-    for chunk in folder.chunks:
+    for chunk in planned:
         if content := chunk.read():
             arrays, attributes = content
             chunks.append(chunk)
@@ -111,16 +111,16 @@ def assemble(folder: Folder) -> xr.Dataset:
         **{name: value for name, value in vars(stopping).items() if value is not None},
         "dtype": identity["dtype"],
         **{name: ", ".join(sorted(seen)) for name, seen in provenance.items()},
-        **shortfall(folder, chunks),
+        **shortfall(folder, planned, chunks),
     }
     coordinates = {**axes, "label": (tuple(axes), labels), "seed": seeds, "step": steps}
     result = xr.Dataset(variables, coordinates, attributes)
     return result if result.indexes["seed"].is_monotonic_increasing else result.sortby("seed")
 
 
-def shortfall(folder: Folder, finished: list[Chunk]) -> dict[str, Any]:
-    """How many runs are not among the `finished` chunks, and a sentence on which they are."""
-    lacking = set(folder.chunks) - set(finished)
+def shortfall(folder: Folder, planned: list[Chunk], finished: list[Chunk]) -> dict[str, Any]:
+    """How many runs are `planned` and not `finished`, and a sentence on which they are."""
+    lacking = set(planned) - set(finished)
     if not lacking:
         return {"missing_runs": 0, "missing": ""}
     places = np.zeros(len(folder.seeds), bool)
@@ -131,10 +131,10 @@ def shortfall(folder: Folder, finished: list[Chunk]) -> dict[str, Any]:
     spans = zip(seeds[np.append(0, breaks + 1)], seeds[np.append(breaks, -1)], strict=True)
     named = [f"{low}" if low == high else f"{low} to {high}" for low, high in spans]
     listed = ", ".join(named[:5]) + (" and others" if len(named) > 5 else "")
-    runs, total = (sum(chunk.runs for chunk in each) for each in (lacking, folder.chunks))
+    runs, total = (sum(chunk.runs for chunk in each) for each in (lacking, planned))
     sentence = (
-        f"{runs:,} of {total:,} runs ({len(lacking):,} of {len(folder.chunks):,} chunks) are "
-        f"missing, among seeds {listed}. Run the same sweep again to finish it."
+        f"{runs:,} of {total:,} runs ({len(lacking):,} of {len(planned):,} chunks) are "
+        f"missing, among seeds {listed}. Run the sweep again, or its other shards, to finish it."
     )
     return {"missing_runs": runs, "missing": sentence}
 

@@ -128,8 +128,7 @@ class Sweep:
         self._check_room(path)
         self.seeds = request.seed_array(self.seeds)
         folder = self._enter(path, kept)
-        asked = np.isin(folder.seeds, self.seeds)
-        chunks = [chunk for chunk in folder.chunks if asked[chunk.seed_places].any()]
+        chunks = folder.chunks_with(self.seeds)
         # By seed, so that an unfinished sweep has some runs of every group.
         own = chunks[self.shard.part :: self.shard.parts]
         own.sort(key=lambda chunk: chunk.seed_places.start)
@@ -143,7 +142,7 @@ class Sweep:
 
     def result(self, folder: Folder) -> xr.Dataset:
         """The runs of the seeds that `fill` was asked for, not yet read."""
-        whole = load.assemble(folder)
+        whole = load.assemble(folder, folder.chunks_with(self.seeds))
         return whole if np.array_equal(whole.seed, self.seeds) else whole.sel(seed=self.seeds)
 
     def _check_room(self, path: Path) -> None:
@@ -216,10 +215,12 @@ class Sweep:
         job = batching.job(members, folder.seeds[places])
         records = execute(job, on_progress)
         records.trim()
-        attributes = request.attributes(
-            job.algorithms[0], job.problems[0], self.stopping, self.dtype, self.hardware
-        )
-        attributes |= {"devices": len(self.hardware.devices), "block": job.block}
-        attributes["labels"] = to_json(batching.group.labels)
+        attributes = {
+            "identity": to_json(folder.identity),
+            "device": self.hardware.devices[0].device_kind,
+            "devices": len(self.hardware.devices),
+            "block": job.block,
+            **request.VERSIONS,
+        }
         result = results.to_dataset(records, {"run": runs}, attributes)
         return result.assign_coords(seed=("run", job.seeds), cell=("run", members.astype(np.int32)))
