@@ -42,13 +42,17 @@ class Pytree:
     def __post_init__(self) -> None:
         """Check the fields, and put them in canonical form with `_set`."""
 
+    @classmethod
+    def _check_names(cls, names: Iterable[str]) -> None:
+        if unknown := set(names) - cls.__dataclass_fields__.keys():
+            raise unknown_name("setting", min(unknown), cls.__dataclass_fields__)
+
     def _set(self, **fields: Any) -> None:
         vars(self).update(fields)
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed."""
-        if unknown := changes.keys() - self.__dataclass_fields__.keys():
-            raise unknown_name("setting", min(unknown), self.__dataclass_fields__)
+        self._check_names(changes)
         changed = copy.copy(self)
         changed._set(**changes)
         changed.__post_init__()

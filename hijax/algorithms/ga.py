@@ -118,7 +118,11 @@ def _operator(argument: str, value: Any, named: Mapping[str, Any]) -> Partial:
     if not callable(value):
         checks.choice(argument, value, named)
         value = named[value]
-    return value if isinstance(value, Partial) else Partial(value)
+    if not isinstance(value, Partial):
+        return Partial(value)
+    for name, number in value.keywords.items():
+        checks.number(name, number)
+    return value
 
 
 def _ends(argument: str, value: Any) -> tuple[Any, ...]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from hijax import checks
 from hijax.algorithms.chain import Chain, chain
 from hijax.algorithms.fitness import Fitness
 from hijax.algorithms.ga import ga
@@ -44,7 +45,7 @@ def ga_bp(*, generations: int = 50, trainer: Algorithm = TOOLBOX_BP, **settings:
         mutation_probability=0.2,
         fitness=TRAINED_FITNESS,
     )
-    return chain(search.replace(**settings), trainer, lengths=generations)
+    return _then_train(search.replace(**settings), generations, trainer)
 
 
 def pso_bp(*, generations: int = 50, trainer: Algorithm = TOOLBOX_BP, **settings: Any) -> Chain:
@@ -77,4 +78,9 @@ def pso_bp(*, generations: int = 50, trainer: Algorithm = TOOLBOX_BP, **settings
         mutation_probability=0.05,
         fitness=TRAINED_FITNESS,
     )
-    return chain(search.replace(**settings), trainer, lengths=generations)
+    return _then_train(search.replace(**settings), generations, trainer)
+
+
+def _then_train(search: Algorithm, generations: int, trainer: Algorithm) -> Chain:
+    checks.count("generations", generations, least=0)
+    return chain(search, trainer, lengths=generations)

@@ -111,6 +111,10 @@ class State(Pytree):
 class Algorithm(Pytree):
     """An algorithm's settings, and its two steps. Numbers are traced; mark sizes `static`."""
 
+    def __new__(cls, *_: Any, **settings: Any) -> Self:
+        cls._check_names(settings)
+        return super().__new__(cls)
+
     def init(self, key: PRNGKeyArray, problem: Problem) -> State:
         """The state of one run before its first step."""
         raise NotImplementedError

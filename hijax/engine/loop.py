@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax.sharding import PartitionSpec as P
 from jaxtyping import Array
 
@@ -96,16 +95,10 @@ def _start(runs: Runs, problem: Problem | None, limits: Limits) -> Runs:
     return _each(_start_one, runs._replace(state=None, outcome=None), problem, limits)
 
 
-def blank(runs: Runs, problem: Problem | None, limits: Limits) -> tuple[Any, Outcome]:
-    """Zeros to stand for the state and outcome of runs that have not started."""
+def shapes(runs: Runs, problem: Problem | None, limits: Limits) -> tuple[Any, Outcome]:
+    """The shapes and dtypes that the runs' state and outcome will have."""
     started = _start.eval_shape(runs, problem, limits)
-    shapes = started.state, started.outcome
-    return jax.device_put(jax.tree.map(lambda s: library(s).zeros(s.shape, s.dtype), shapes))
-
-
-def library(leaf: Any) -> Any:
-    """NumPy, which compiles nothing, unless a state's leaf is a random key."""
-    return jnp if jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key) else np
+    return started.state, started.outcome
 
 
 def _advance(

@@ -15,6 +15,7 @@ from hijax.algorithms.protocol import Algorithm
 from hijax.algorithms.settings import describe
 from hijax.engine.hardware import Hardware
 from hijax.engine.loop import Limits
+from hijax.engine.results import check_memory
 from hijax.errors import InputError, unknown_name
 from hijax.problem import Problem
 
@@ -31,6 +32,7 @@ def seed_array(seeds: int | Iterable[int]) -> np.ndarray:
     if isinstance(seeds, numbers.Number):
         checks.count("seeds", seeds)
         checks.number("seeds", seeds, 1, MAX_SEED)
+        check_memory(32 * int(seeds), f"{seeds:,} seeds alone", "Ask for fewer.")  # type: ignore[call-overload]
         return np.arange(seeds, dtype=np.uint32)  # type: ignore[call-overload]
     array = np.asarray(list(seeds) if isinstance(seeds, Iterable) else seeds)
     if array.ndim != 1 or array.dtype.kind not in "iu" or array.min() < 0 or array.max() > MAX_SEED:

@@ -15,14 +15,18 @@ from threadpoolctl import ThreadpoolController
 
 from hijax.algorithms.protocol import Algorithm, Status
 from hijax.engine import loop
-from hijax.engine.hardware import Hardware
+from hijax.engine.hardware import Hardware, free_memory
 from hijax.engine.loop import Limits, Runs
 from hijax.engine.records import Records
+from hijax.engine.results import check_memory
 from hijax.errors import InputError
 from hijax.problem import Problem
 
-WAVE = 16
-"""Blocks that a thread holds at once. It merges them as their runs finish."""
+WAVE, WAVE_BYTES = 16, 2**26
+"""The most blocks, and bytes of them, that a thread holds. It merges them as runs finish."""
+
+STATE_COPIES = 6
+"""A step's temporaries, with its input and output, are about this many times its state."""
 
 PATIENCE = 0.25
 """Seconds between looks at a wave, so that progress shows and Ctrl-C is heard."""
@@ -54,8 +58,9 @@ def execute(job: Job, on_progress: Callable[[float], None] = lambda runs: None) 
     driver = _Driver(job, on_progress)
     threads, count = job.hardware.threads, len(job.seeds)
     blocks = -(-count // job.block)
-    # An accelerator's one block already fills its memory.
-    most = WAVE if job.hardware.devices[0].platform == "cpu" else 1
+    # An accelerator's one block already fills it, and repacking would go through the host.
+    on_cpu = job.hardware.devices[0].platform == "cpu"
+    most = int(np.clip(WAVE_BYTES // driver.block_bytes, 1, WAVE)) if on_cpu else 1
     rounds = -(-blocks // (threads * most))
     size = job.block * -(-blocks // (threads * rounds))
     waves = [np.arange(first, min(first + size, count)) for first in range(0, count, size)]
@@ -93,8 +98,13 @@ def _take(tree: Any, index: np.ndarray) -> Any:
     return jax.tree.map(lambda leaf: leaf[index], tree)
 
 
+def _library(leaf: Any) -> Any:
+    """NumPy, which compiles nothing, unless a state's leaf is a random key."""
+    return jax.numpy if jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key) else np
+
+
 def _gather(trees: Sequence[Any]) -> Any:
-    return jax.tree.map(lambda *leaves: loop.library(leaves[0]).concatenate(leaves), *trees)
+    return jax.tree.map(lambda *leaves: _library(leaves[0]).concatenate(leaves), *trees)
 
 
 class _Driver:
@@ -115,7 +125,16 @@ class _Driver:
             self.shared = jax.device_put(
                 (shared, Limits(np.int32(steps), np.int32(every), target, budget))
             )
-            self.blank = loop.blank(self._unstarted(np.zeros(job.block, int)), *self.shared)
+            shapes = loop.shapes(self._unstarted(np.zeros(job.block, int)), *self.shared)
+            self.block_bytes = sum(s.size * s.dtype.itemsize for s in jax.tree.leaves(shapes))
+            check_memory(
+                STATE_COPIES * self.block_bytes * job.hardware.threads // len(job.hardware.devices),
+                "The algorithm's state",
+                "Use a smaller population or network.",
+                free_memory(job.hardware.devices[0]),
+            )
+            zeros = jax.tree.map(lambda s: _library(s).zeros(s.shape, s.dtype), shapes)
+            self.blank = jax.device_put(zeros)
         # How many steps of one block take PATIENCE, as last measured.
         self.pace = 4 * WAVE
 
