@@ -1,0 +1,57 @@
+from itertools import pairwise
+
+import jax
+import numpy as np
+import pytest
+from scipy.special import expit, softmax
+
+ACTIVATIONS = {
+    "tanh": np.tanh,
+    "logistic": expit,
+    "relu": lambda z: np.maximum(z, 0),
+    "linear": lambda z: z,
+    "softmax": lambda z: softmax(z, axis=1),
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--algorithm",
+        default="experiments/differential_evolution.py:DifferentialEvolution",
+        help="FILE:NAME of an algorithm of your own, for the contract tests",
+    )
+
+
+@pytest.fixture(scope="session")
+def numpy_forward():
+    """The documented weight layout and forward pass, in code that shares nothing with hijax."""
+
+    def forward(net, weights, x):
+        weights, values = np.asarray(weights, float), np.asarray(x, float)
+        for depth, (inputs, outputs) in enumerate(pairwise(net.sizes), start=2):
+            matrix, biases, weights = np.split(weights, [inputs * outputs, (inputs + 1) * outputs])
+            name = net.output if depth == len(net.sizes) else net.hidden
+            values = ACTIVATIONS[name](values @ matrix.reshape(inputs, outputs) + biases)
+        return values
+
+    return forward
+
+
+@pytest.fixture
+def float64():
+    with jax.enable_x64():
+        yield
+
+
+@pytest.fixture
+def compiles():
+    """The names of the programs that XLA is asked for during a test."""
+    names = []
+
+    def listen(event, duration, **details):
+        if event.endswith("backend_compile_duration"):
+            names.append(details.get("fun_name"))
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    yield names
+    jax.monitoring.unregister_event_duration_listener(listen)

@@ -1,0 +1,106 @@
+import dataclasses
+import json
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import hijax
+from hijax import Status
+from hijax.engine.hardware import Hardware
+
+XOR = hijax.problems.xor()
+RAMP = hijax.Problem.from_function(lambda w: w[0], dim=1, bounds=(0, 1000))
+
+
+class Countdown(hijax.Algorithm):
+    """Lowers a whole number by one each step, so that every record is known in advance."""
+
+    def init(self, key, problem):
+        weights = jnp.floor(problem.sample(key, 1)[0])
+        return hijax.State.empty(problem).offer(problem, weights, weights[0]).spend(2)
+
+    def step(self, key, state, problem):
+        return state.offer(problem, state.weights - 1, state.loss - 1).spend(2)
+
+
+def in_blocks_of_four():
+    return dataclasses.replace(Hardware.find(1), workspace=4 * 8 * RAMP.footprint)
+
+
+def countdown(**options):
+    return hijax.run(Countdown(), RAMP, seeds=203, hardware=in_blocks_of_four(), **options)
+
+
+@pytest.mark.parametrize("every", [1, 7, 5000])
+def test_records_are_right_while_finished_runs_are_dropped(every):
+    result = countdown(steps=700, target=0, every=every)
+    assert result.step.values.tolist() == [*range(0, 700, every), 700]
+    first = result.loss[:, 0]
+    assert (result.stopped_at == np.minimum(first, 700)).all()
+    assert (result.status == np.where(first <= 700, Status.TARGET, Status.MAX_STEPS)).all()
+    taken = np.minimum(result.stopped_at, result.step)
+    assert (result.loss == first - taken).all()
+    assert (result.cost == 2 + 2 * taken).all()
+    assert (result.weights[:, 0] == result.loss[:, -1]).all()
+
+
+def test_a_budget_is_never_exceeded_and_needs_no_steps():
+    result = countdown(budget=101)
+    assert result.step[-1] == 49
+    assert (result.cost[:, -1] == 100).all()
+    assert (result.status == Status.BUDGET).all()
+    assert (result.weights[:, 0] == result.loss[:, 0] - 49).all()
+
+
+def test_no_steps_give_the_start():
+    result = countdown(steps=0)
+    assert result.loss.shape == (203, 1)
+    assert (result.status == Status.MAX_STEPS).all()
+
+
+def test_the_attributes_hold_the_settings_versions_and_device():
+    attributes = countdown(steps=3, target=0.5).attrs
+    assert json.loads(attributes["algorithm"]) == {"name": "Countdown"}
+    assert (attributes["steps"], attributes["target"], attributes["dtype"]) == (3, 0.5, "float64")
+    assert attributes["jax_version"] == jax.__version__
+    assert attributes["device"] == jax.devices()[0].device_kind
+
+
+def test_progress_goes_to_standard_error(capsys):
+    countdown(steps=3, progress=True)
+    output = capsys.readouterr()
+    assert "203 of 203" in output.err
+    assert not output.out
+
+
+def test_a_step_is_traced_once_for_all_threads_and_calls():
+    chex.clear_trace_counter()
+
+    class Counted(Countdown):
+        step = chex.assert_max_traces(Countdown.step, n=1)
+
+    for steps in (3, 900):
+        result = hijax.run(Counted(), RAMP, 203, steps, target=0, hardware=in_blocks_of_four())
+        assert result.step[-1] == steps
+
+
+def test_a_list_of_problems_is_crossed_or_paired_with_the_seeds():
+    problems = [hijax.Problem(hijax.MLP((1, 1)), [0], [level]) for level in (10, 20)]
+    crossed = hijax.run(hijax.bp(0.5), problems, seeds=[5, 6], steps=1)
+    np.testing.assert_allclose(crossed.weights[..., 1], [[10, 10], [20, 20]])
+    paired = hijax.run(hijax.bp(0.5), problems, seeds=[5, 6], steps=1, paired=True)
+    np.testing.assert_allclose(paired.weights, crossed.weights.values[[0, 1], [0, 1]])
+
+
+@pytest.mark.parametrize("algorithm", [hijax.hi(), hijax.lm()], ids=["hi", "lm"])
+def test_a_seed_agrees_alone_and_in_a_batch_with_an_accelerator_s_settings(algorithm):
+    problem = hijax.problems.function_fit(rows=20_000 if isinstance(algorithm, hijax.lm) else 50)
+    alone = hijax.run(algorithm, problem, seeds=[7], steps=6)
+    accelerator = Hardware.accelerator(jax.local_devices()[:1])
+    assert accelerator.block_size(8, algorithm.footprint(problem), "float64") == 8
+    batch = hijax.run(algorithm, problem, seeds=8, steps=6, hardware=accelerator).sel(seed=[7])
+    for name in ("loss", "cost", "weights"):
+        np.testing.assert_allclose(alone[name], batch[name], rtol=1e-6)
