@@ -41,6 +41,9 @@ class BayesianLM(LM):
         ridge: The first α/β.
         warm_up: The trials for which α/β stays fixed. Before the network fits at all, the rule
             reads the data as noise and shrinks every weight to 0.
+        caution: The noise estimate 1/β is multiplied by `(n / (n − γ))` to this power. 0 is
+            MacKay's rule. 1 makes it the generalised cross-validation error, which keeps a
+            network from threading every point of a small, noisy table.
 
     Examples:
         >>> result = hijax.run(hijax.bayesian_lm(), hijax.problems.sine(), steps=100)
@@ -55,11 +58,13 @@ class BayesianLM(LM):
     increase: float = 4.0
     ridge: float = 0.01
     warm_up: int = 8
+    caution: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
         checks.positive("ridge", self.ridge)
         checks.count("warm_up", self.warm_up, least=0)
+        checks.number("caution", self.caution, low=0)
 
     def init(self, key: PRNGKeyArray, problem: Problem) -> BayesianLMState:
         return BayesianLMState(
@@ -73,10 +78,10 @@ class BayesianLM(LM):
         state = super().step(key, state, _penalised(problem, state.ridge))
         state = state.replace(trials=state.trials + 1)
         due = state.moved & (state.trials > self.warm_up)
-        return when(due, lambda state: _weigh_evidence(state, problem), state)
+        return when(due, lambda state: _weigh_evidence(state, problem, self.caution), state)
 
 
-def _weigh_evidence(state: BayesianLMState, problem: Problem) -> BayesianLMState:
+def _weigh_evidence(state: BayesianLMState, problem: Problem, caution: float) -> BayesianLMState:
     """Set α/β anew, from the `JᵀJ + (α/β) I` of the trial just accepted."""
     train, weights = problem.train, state.current
     root = jnp.linalg.cholesky(state.equations[0], symmetrize_input=False)
@@ -88,7 +93,8 @@ def _weigh_evidence(state: BayesianLMState, problem: Problem) -> BayesianLMState
         noise = jnp.ones(())
     else:
         errors = train.counted_rows * train.residuals_per_row
-        noise = loss * train.divisor / jnp.maximum(errors - effective, 1)
+        spare = jnp.maximum(errors - effective, 1)
+        noise = loss * train.divisor / spare * (errors / spare) ** caution
     ridge = jnp.clip(noise * effective / jnp.sum(weights**2), *RIDGE_RANGE)
     valid = effective > 0  # false for the NaN of a failed factorisation
     ridge = jnp.where(valid, ridge, state.ridge)

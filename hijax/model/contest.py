@@ -15,13 +15,13 @@ from hijax.model import scores
 from hijax.model.method import default_hidden, named_algorithm, network
 from hijax.model.training import Encoded
 from hijax.tables.samples import Samples
+from hijax.tables.scaling import min_max
 from hijax.tables.splitting import Split
 
 METHODS = ("bp", "lm", "ga_bp", "pso_bp", "hi", "memetic_lm")
 HYBRIDS = ("ga_bp", "pso_bp")
 LINEAR = "linear baseline"
 GENERATIONS, LEAST_GENERATIONS = 50, 5
-SEARCH_SHARE = 0.8  # of the budget; the rest trains the weights that the search found
 WORK, LEAST_BUDGET = 1e9, 2000  # the default budget × rows × weights stays under WORK if it can
 MAX_CELLS = 200_000_000  # seeds × rows × features, all held at once
 RECORDS = 1000
@@ -86,7 +86,7 @@ def run_contest(
     split = split or Split()
     _check(samples, methods, seeds, split, validation_fraction)
     parts = [split.rows(samples, seed)[0] for seed in range(seeds)]
-    data = [Encoded.learn(samples.take(fitting)) for fitting, _ in parts]
+    data = [Encoded.learn(samples.take(fitting), min_max) for fitting, _ in parts]
     width = max(each.width for each in data)
     net = network(samples, width, hidden or default_hidden(samples, width))
     rows = min(len(each.samples) for each in data)
@@ -161,19 +161,20 @@ def _generation_cost(problem: hijax.Problem) -> float:
 
 def _default_budget(problem: hijax.Problem) -> float:
     """What the papers' search costs, or less on a table where that would take many minutes."""
-    in_full = (GENERATIONS + 1) * _generation_cost(problem) / SEARCH_SHARE
+    in_full = (GENERATIONS + 2) * _generation_cost(problem)  # the first population, and training
     affordable = max(WORK / (problem.rows * problem.dim), LEAST_BUDGET)
     return float(np.ceil(min(in_full, affordable) / 1000) * 1000)
 
 
 def _fit_search_to(budget: float, problem: hijax.Problem) -> tuple[dict[str, object], str]:
     """Settings under which GA-BP and PSO-BP leave budget to train, and those in words."""
-    generations = int(SEARCH_SHARE * budget / _generation_cost(problem)) - 1
+    for_search = max(budget / 2, budget - _generation_cost(problem))  # leaves 200 epochs, or half
+    generations = int(for_search / _generation_cost(problem)) - 1
     settings: dict[str, object] = {"trainer": hijax.lm()}
     fitness = "after 20 LM epochs"
     if generations < LEAST_GENERATIONS:
         settings["fitness"], fitness = hijax.Fitness(loss="sae"), "without training"
-        generations = max(int(SEARCH_SHARE * budget / 11) - 1, 0)
+        generations = max(int(for_search / 11) - 1, 0)
     settings["generations"] = min(generations, GENERATIONS)
     return settings, f"{settings['generations']} generations, with fitness {fitness}; then LM"
 

@@ -22,7 +22,7 @@ def write_contest(contest: Contest, name: str, folder: Path) -> None:
         Section(
             "Error on the test rows",
             "A dot is one run, and the bars mark the median and the interquartile range. Brackets "
-            "hold 95 % intervals. They cover the luck of seeds and splits, not of the table's rows.",
+            "hold 95 % intervals. They cover the luck of seeds and splits, but no other table.",
             errors,
             tables.as_text(contest.summary()),
         ),

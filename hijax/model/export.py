@@ -80,7 +80,7 @@ def _write_numpy(model: Model, path: Path) -> None:
 
     fields = model.encoder._asdict().items()
     source = Template(_template("predict.py.txt")).substitute(
-        functions="\n\n".join(map(inspect.getsource, (encode, average))),
+        functions=f"{inspect.getsource(encode)}\n\n{inspect.getsource(average)}",
         targets=repr(list(model.targets)),
         classes=repr(list(model.classes)),
         encoder="".join(f"    {name}={literal(array)},\n" for name, array in fields),

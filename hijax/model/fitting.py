@@ -63,7 +63,8 @@ class Fit:
         model, plan, searched = self.trained.model, self.trained.plan, self.trained.searched
         shape = "-".join(map(str, [model.sizes[0], *plan.hidden, model.sizes[-1]]))
         networks = "one network" if model.members == 1 else f"the mean of {model.members} networks"
-        text = f"{networks} of shape {shape}, by {plan.name} on {len(self.trained.data.samples):,} rows"
+        rows = len(self.trained.data.samples)
+        text = f"{networks} of shape {shape}, by {plan.name} on {rows:,} rows"
         if searched:
             text += f"; hidden size searched from {min(searched)} to {max(searched)}"
         if diverged := int((self.trained.runs["status"] == hijax.Status.DIVERGED).sum()):

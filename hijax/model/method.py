@@ -14,7 +14,7 @@ from hijax.algorithms import ALGORITHMS
 from hijax.errors import InputError
 from hijax.tables.samples import Samples
 
-AUTO, SEARCH = "auto", "search"
+AUTO, SEARCH, DECAY = "auto", "search", "weight_decay"
 MAX_WEIGHTS = 1_000_000  # in the whole committee
 
 # HI's own step size suits XOR's logistic output, and throws a linear one to infinity.
@@ -24,6 +24,8 @@ FEW_ROWS = 500  # fewer than this do better with one hidden layer than with two
 LM_MAX_WEIGHTS = 600
 LM_MAX_WORK = 6e8  # rows × outputs × weights², to which the time of a step is proportional
 ADAM_ROWS_SEEN = 4_000_000
+MANY_ROWS = 20_000  # with fewer, Adam's weight decay matters enough to be chosen by trial
+DECAYS = (0.01, 0.1, 0.5, 2.0)
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ class Plan:
     Attributes:
         is_auto: Whether it is the default method, which draws its own starting weights.
         validates: Whether each member keeps the weights that do best on rows that it sets aside.
+        decays: The weight decays to choose from, if that choice is still open.
     """
 
     name: str
@@ -73,6 +76,7 @@ class Plan:
     dtype: str = "float64"
     is_auto: bool = False
     validates: bool = False
+    decays: tuple[float, ...] = ()
 
 
 def output_count(samples: Samples) -> int:
@@ -95,7 +99,7 @@ def default_hidden(samples: Samples, features: int) -> tuple[int, ...]:
 
 
 def named_algorithm(name: str, **settings: Any) -> hijax.Algorithm:
-    """The algorithm of this name, with settings that suit a standardised table."""
+    """The algorithm of this name, with settings that suit a scaled table."""
     return ALGORITHMS[name](**TABLE_SETTINGS.get(name, {}) | settings)
 
 
@@ -103,7 +107,8 @@ def make_plan(method: Method, samples: Samples, features: int) -> Plan:
     """Make the choices that `method` leaves open, for these training rows."""
     hidden = method.hidden if isinstance(method.hidden, tuple) else None
     if method.algorithm == AUTO:
-        plan = _bayesian_plan(method, samples, features, hidden)
+        wants_adam = DECAY in method.settings
+        plan = None if wants_adam else _bayesian_plan(method, samples, features, hidden)
         plan = plan or _adam_plan(method, len(samples), hidden)
     else:
         name, algorithm = type(method.algorithm).__name__, method.algorithm
@@ -131,20 +136,30 @@ def _bayesian_plan(
         weights = network(samples, features, sizes).dim
         work = len(samples) * output_count(samples) * weights**2
         if weights <= LM_MAX_WEIGHTS and work <= LM_MAX_WORK:
-            algorithm = hijax.with_settings(hijax.bayesian_lm(), method.settings)
+            cautious = hijax.bayesian_lm(ridge=1.0 if samples.classes else 0.1, caution=1.0)
+            algorithm = hijax.with_settings(cautious, method.settings)
             members, steps = method.members or 8, method.steps or 100
             return Plan("bayesian_lm", algorithm, sizes, members, steps, is_auto=True)
     return None
 
 
 def _adam_plan(method: Method, rows: int, hidden: tuple[int, ...] | None) -> Plan:
-    batch = 32 if rows < 2000 else 128 if rows < 20_000 else 256
+    batch = 32 if rows < 2000 else 128 if rows < MANY_ROWS else 256
     steps = method.steps or int(np.clip(ADAM_ROWS_SEEN / rows, 10, 100))
     updates = steps * math.ceil(rows / batch)
     adam = hijax.bp(0.01, _decaying_adamw, batch_size=batch, updates=updates, weight_decay=0.01)
-    adam = hijax.with_settings(adam, method.settings)
-    members = method.members or 4
-    return Plan("adam", adam, hidden or (64, 64), members, steps, "float32", True, rows >= 20)
+    validates = rows >= 20
+    return Plan(
+        "adam",
+        hijax.with_settings(adam, method.settings),
+        hidden or (64, 64),
+        method.members or 4,
+        steps,
+        dtype="float32",
+        is_auto=True,
+        validates=validates,
+        decays=DECAYS if validates and rows < MANY_ROWS and DECAY not in method.settings else (),
+    )
 
 
 def _decaying_adamw(

@@ -12,6 +12,8 @@ from hijax.tables.encoding import Encoder
 OPSET = 19  # the first whose Equal compares strings
 IR_VERSION = 9
 
+_Port = tuple[str, int, list[str | int]]  # a name, a type and a shape
+
 
 class _Graph:
     """Collects nodes. An argument is the name of an earlier value, or a constant array."""
@@ -41,6 +43,7 @@ def as_onnx(model: Model) -> ModelProto:
         if number < len(model.layers):
             values = node("Tanh", values)
 
+    outputs: list[_Port]
     if model.classes:
         values = node("Softmax", values, axis=-1)
         values = node("ReduceMean", values, [0], keepdims=0, name="probabilities")
@@ -54,7 +57,7 @@ def as_onnx(model: Model) -> ModelProto:
         node("ReduceMean", values, [0], keepdims=0, name="prediction")
         outputs = [("prediction", TensorProto.DOUBLE, ["rows", len(model.targets)])]
 
-    inputs = [
+    inputs: list[_Port] = [
         ("numbers", TensorProto.DOUBLE, ["rows", len(encoder.numeric)]),
         ("texts", TensorProto.STRING, ["rows", len(encoder.text)]),
     ]

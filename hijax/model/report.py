@@ -119,7 +119,7 @@ def _importance(result: Fit) -> Section:
 def _convergence(result: Fit) -> Section:
     figure, (axes,) = style.panels()
     plots.convergence(axes, {"Training loss": Runs.of(result.trained.runs)})
-    loss = "Cross-entropy" if result.samples.classes else "Mean squared error, standardised"
+    loss = "Cross-entropy" if result.samples.classes else "Mean squared error, scaled"
     axes.set_ylabel(loss)
     text = "The loss on the training rows: the networks' median and interquartile range."
     return Section("Convergence", text, figure)

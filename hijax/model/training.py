@@ -1,8 +1,9 @@
 """Train a model on samples. The commands and the estimators all come through here."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import xarray as xr
@@ -11,16 +12,28 @@ from numpy.typing import NDArray
 import hijax
 from hijax import checks
 from hijax.errors import InputError
-from hijax.model.method import SEARCH, Method, Plan, make_plan, network, output_count
+from hijax.model.method import (
+    AUTO,
+    DECAY,
+    FEW_ROWS,
+    SEARCH,
+    Method,
+    Plan,
+    make_plan,
+    network,
+    output_count,
+)
 from hijax.model.predictor import Layer, Model
 from hijax.model.scores import error
 from hijax.tables.encoding import Encoder, learn_encoder
 from hijax.tables.samples import Samples
-from hijax.tables.scaling import standard
+from hijax.tables.scaling import Scaler, min_max, standard
 from hijax.tables.splitting import Split
 
 SMALL_ROWS = 256  # tables up to this size share a compile, which takes longer than their fit
 RECORDS = 250
+
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -31,14 +44,15 @@ class Encoded:
     encoder: Encoder
     features: NDArray[np.float64]
     notes: list[str]
+    scale: Scaler
 
     @classmethod
-    def learn(cls, samples: Samples) -> "Encoded":
+    def learn(cls, samples: Samples, scale: Scaler) -> "Encoded":
         """Encode the samples by rules learnt from them alone."""
-        encoder, notes = learn_encoder(samples.inputs)
+        encoder, notes = learn_encoder(samples.inputs, scale)
         if not encoder.names:
             raise InputError(f"No input column is left to learn from: {'; '.join(notes[:5])}.")
-        return cls(samples, encoder, encoder.features(samples.inputs), notes)
+        return cls(samples, encoder, encoder.features(samples.inputs), notes, scale)
 
     @property
     def width(self) -> int:
@@ -59,7 +73,7 @@ class Encoded:
         if samples.classes:
             y = np.eye(len(samples.classes))[samples.y][:, -output_count(samples) :]
         else:
-            y = standard(samples.y).apply(samples.y)
+            y = self.scale(samples.y).apply(samples.y)
         x = np.pad(self.features, ((0, 0), (0, net.sizes[0] - self.width)))
         loss = "cross_entropy" if samples.classes else "mse"
         held_out = random.choice(len(x), set_aside, replace=False)
@@ -83,7 +97,7 @@ class Encoded:
         layers[0] = (layers[0][0][:, : self.width], layers[0][1])
         matrix, biases = layers[-1]
         if not samples.classes:
-            scaling = standard(samples.y)
+            scaling = self.scale(samples.y)
             layers[-1] = (matrix * scaling.spread, scaling.invert(biases))
         elif len(samples.classes) == 2:  # the one logit z becomes (0, z)
             layers[-1] = (matrix * [0, 1], biases * [0, 1])
@@ -118,12 +132,22 @@ class Trained:
 def train(samples: Samples, method: Method, seed: int, progress: bool | None = False) -> Trained:
     """Train on every one of the samples."""
     checks.count("seed", seed, least=0)
-    data, random = Encoded.learn(samples), np.random.default_rng(seed)
-    searched = _search_hidden(data, method, seed, progress) if method.hidden == SEARCH else {}
-    if searched:
-        method = replace(method, hidden=min(searched, key=searched.__getitem__))
-
+    # The papers' bounds and step sizes presume values in [-1, 1].
+    data = Encoded.learn(samples, standard if method.algorithm == AUTO else min_max)
+    random = np.random.default_rng(seed)
+    searched = {}
+    if method.hidden == SEARCH:
+        sizes = hijax.hidden_sizes(data.width, output_count(samples))
+        trials = {size: replace(method, hidden=size) for size in sizes}
+        searched = _validation_errors(samples, trials, seed, progress)
+        method = trials[min(searched, key=searched.__getitem__)]
     plan = make_plan(method, samples, data.width)
+    if plan.decays:
+        tried = {d: replace(method, settings={**method.settings, DECAY: d}) for d in plan.decays}
+        pilots = {d: replace(m, hidden=plan.hidden, members=2) for d, m in tried.items()}
+        errors = _validation_errors(samples, pilots, seed, progress)
+        plan = make_plan(tried[min(errors, key=errors.__getitem__)], samples, data.width)
+
     shares_inputs = plan.is_auto and len(samples) <= SMALL_ROWS
     net = network(samples, _round_up(data.width, 4 if shares_inputs else 1), plan.hidden)
     seeds = random.choice(2**32, plan.members, replace=False)
@@ -150,27 +174,28 @@ def _problems(data: Encoded, net: hijax.MLP, plan: Plan, random: np.random.Gener
     return [problem.starting_at(_starting_weights(net, data.width, random)) for problem in problems]
 
 
-def _starting_weights(net: hijax.MLP, features: int, random: np.random.Generator) -> NDArray[Any]:
+def _starting_weights(net: hijax.MLP, features: int, random: np.random.Generator) -> Any:
     """LeCun's normal weights, which keep tanh units out of saturation at any width."""
     layers = [random.normal(0, (i + 1) ** -0.5, (i + 1, o)) for i, o in pairwise(net.sizes)]
     layers[0][features:-1] = 0  # the spare inputs
     return np.concatenate(layers, axis=None)
 
 
-def _search_hidden(
-    data: Encoded, method: Method, seed: int, progress: bool | None
-) -> dict[int, float]:
-    """The error of each hidden size on rows held out from these training rows."""
-    samples = data.samples
-    parts = Split(folds=3 if len(samples) < 5000 else None).rows(samples, seed)
+def _validation_errors(
+    samples: Samples, methods: Mapping[Key, Method], seed: int, progress: bool | None
+) -> dict[Key, float]:
+    """The error of each method on rows held out from these training rows."""
+    if samples.groups is not None and len(np.unique(samples.groups)) < 3:
+        samples = replace(samples, groups=None)
+    parts = Split(folds=3 if len(samples) < FEW_ROWS else None).rows(samples, seed)
 
-    def validation_error(size: int, fitting: Samples, held_out: Samples) -> float:
-        model = train(fitting, replace(method, hidden=size), seed, progress).model
+    def held_out_error(method: Method, fitting: Samples, held_out: Samples) -> float:
+        model = train(fitting, method, seed, progress).model
         return error(held_out, model.predict(held_out.inputs), samples)
 
     return {
-        size: float(np.mean([validation_error(size, *map(samples.take, part)) for part in parts]))
-        for size in hijax.hidden_sizes(data.width, output_count(samples))
+        key: float(np.mean([held_out_error(method, *map(samples.take, part)) for part in parts]))
+        for key, method in methods.items()
     }
 
 

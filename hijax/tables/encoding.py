@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hijax.errors import InputError
-from hijax.tables.scaling import standard
+from hijax.tables.scaling import Scaler, standard
 from hijax.tables.table import Table
 
 MAX_CATEGORIES = 50  # per column; rarer ones are treated as unseen
@@ -106,7 +106,7 @@ def encode(encoder: Any, numbers: np.ndarray, texts: np.ndarray) -> np.ndarray:
     return (features - encoder.centre) / encoder.spread
 
 
-def learn_encoder(table: Table) -> tuple[Encoder, list[str]]:
+def learn_encoder(table: Table, scale: Scaler = standard) -> tuple[Encoder, list[str]]:
     """The encoder for these training rows, and a note on each column that it leaves out."""
     useless = {name: reason for name in table.names if (reason := _why_useless(table, name))}
     notes = [f"column {name!r}: {reason}" for name, reason in useless.items()]
@@ -137,7 +137,7 @@ def learn_encoder(table: Table) -> tuple[Encoder, list[str]]:
             f"The columns make {len(unscaled.sources):,} features, and the limit is "
             f"{MAX_FEATURES:,}. Leave some out with --ignore."
         )
-    centre, spread = standard(unscaled.features(table))
+    centre, spread = scale(unscaled.features(table))
     spread[len(numeric) + len(logarithms) :] = 1.0  # a rare flag would otherwise loom large
     return unscaled._replace(centre=centre, spread=spread), notes
 

@@ -1,5 +1,6 @@
 """Column scaling, learnt from training rows and applied to any rows."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,9 @@ class Scaling(NamedTuple):
     def invert(self, scaled: ArrayLike) -> NDArray[np.float64]:
         """Bring scaled rows back to the table's units."""
         return np.asarray(scaled, np.float64) * self.spread + self.centre
+
+
+Scaler = Callable[[ArrayLike], Scaling]
 
 
 def min_max(training_rows: ArrayLike) -> Scaling:
