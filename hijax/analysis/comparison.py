@@ -12,6 +12,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from hijax import checks
 from hijax.analysis import plots, statistics, style, tables
 from hijax.analysis.runs import Runs
 from hijax.errors import InputError
@@ -67,15 +68,15 @@ class Comparison:
             style.legend(figure)
         return figures
 
+    def caption(self) -> str:
+        """The sentences needed to read the summary."""
+        cost = statistics.format_number(self.cost)
+        solved = "" if self.target is None else f" A run is solved at a loss of {self.target:g}."
+        return f"Equal cost is {cost} forward passes.{solved} Brackets hold 95 % intervals."
+
     def markdown(self) -> str:
         """The two tables, with the sentences needed to read them."""
-        cost = statistics.format_number(self.cost)
-        parts = [
-            f"Equal cost is {cost} forward passes. Brackets hold 95 % intervals.",
-            tables.as_markdown(self.summary),
-        ]
-        if self.target is not None:
-            parts[0] += f" A run is solved at a loss of {self.target:g}."
+        parts = [self.caption(), tables.as_markdown(self.summary)]
         if len(self.pairs):
             rule = "has the lower loss at equal cost"
             if self.target is not None:
@@ -83,11 +84,13 @@ class Comparison:
             parts += [f"One run beats another if it {rule}.", tables.as_markdown(self.pairs)]
         return "\n\n".join(parts)
 
-    def write(self, folder: str | Path) -> None:
-        """Write the figures as PNG and PDF, and the tables as summary.csv and pairs.csv."""
-        style.save_figures(self.figures(), Path(folder))
+    def write(self, folder: str | Path) -> list[str]:
+        """Write summary.csv, pairs.csv, and as PNG and PDF the figures, whose names it returns."""
+        figures = self.figures()
+        style.save_figures(figures, Path(folder))
         tables.write_csv(self.summary, Path(folder) / "summary.csv")
         tables.write_csv(self.pairs, Path(folder) / "pairs.csv")
+        return list(figures)
 
 
 def compare(
@@ -114,7 +117,13 @@ def compare(
     if not results:
         raise InputError("results is empty. Pass at least one, as in {'GA': hijax.run(...)}.")
     methods = {str(name): Runs.of(result) for name, result in results.items()}
-    if target is None:
+    if empty := [name for name, runs in methods.items() if not len(runs)]:
+        raise InputError(f"{empty[0]!r} has no finished run. Finish its sweep, or leave it out.")
+    if cost is not None:
+        checks.positive("cost", cost)
+    if target is not None:
+        checks.number("target", target)
+    else:
         target = max((r.target for r in methods.values() if r.target is not None), default=None)
     if cost is None:
         cost = _common_cost(methods)

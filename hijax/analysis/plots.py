@@ -1,5 +1,6 @@
 """Plots of several named methods, each drawn on axes that the caller gives. Call them `styled`."""
 
+import textwrap
 from collections.abc import Mapping
 
 import numpy as np
@@ -31,8 +32,8 @@ def bands(axes: Axes, curves: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> No
     axes.autoscale_view()
     bottom, top = axes.set_ylim(axes.get_ylim())
     for name, style in line_styles(curves).items():
-        low, _, high = np.clip(quartiles[name], bottom, top)
-        axes.fill_between(curves[name][0], low, high, color=style["color"], alpha=0.18, lw=0)
+        x, (low, _, high) = curves[name][0], np.clip(quartiles[name], bottom, top)
+        axes.fill_between(x, low, high, where=low < top, color=style["color"], alpha=0.18, lw=0)
 
 
 def convergence(
@@ -61,12 +62,15 @@ def solved_curves(
 ) -> None:
     """Draw the share of all runs, failures included, that has reached `target` by each cost."""
     log_scale(axes, "x")
+    longest = max(runs.spent(against).max() for runs in methods.values())
     for name, style in line_styles(methods).items():
         runs = methods[name]
         first = runs.cost[:, 0].min() if against == "cost" else 1
-        x = np.geomspace(max(first, 1), max(runs.spent(against).max(), 1), 4 * POINTS)
+        # More cost would change nothing for runs that all ended by themselves.
+        last = runs.spent(against).max() if runs.cut_off.any() else longest
+        x = np.geomspace(max(first, 1), max(last, 1), 2 * POINTS)
         solved = statistics.solved_by(runs.to_target(target, against), x)
-        axes.plot(x, 100 * solved, label=name, drawstyle="steps-post", **style)
+        axes.plot(x, 100 * solved, label=name, **style)
     axes.set(xlabel=AXIS_LABELS[against], ylabel=f"Runs at or under {target:g} (%)", ylim=(-3, 103))
 
 
@@ -82,9 +86,21 @@ def distributions(axes: Axes, samples: Mapping[str, ArrayLike], *, log: bool = T
         axes.scatter(dots, row + jitter, s=9, color=style["color"], alpha=0.55, lw=0)
         axes.plot([low, high], [row, row], color="black", lw=1.2)
         axes.plot(middle, row, marker="|", color="black", ms=13, mew=1.8)
-    axes.set_yticks(range(len(values)), list(values))
-    axes.set_ylim(len(values) - 0.5, -0.5)
-    axes.grid(False, axis="y")
+    _name_rows(axes, list(values))
+
+
+def intervals(axes: Axes, estimates: Mapping[str, ArrayLike], *, log: bool = False) -> None:
+    """Draw a row for each `(value, low, high)`. An unbounded interval runs off the edge."""
+    rows = np.array(list(estimates.values()), float)
+    if log and _suits_log(rows[:, 0]):
+        log_scale(axes, "x")
+    axes.update_datalim([(end, 0) for end in rows.flat])
+    axes.autoscale_view()
+    left, right = axes.set_xlim(axes.get_xlim())
+    for row, style in enumerate(line_styles(estimates).values()):
+        axes.plot(np.clip(rows[row, 1:], left, right), [row, row], color=style["color"])
+        axes.plot(rows[row, 0], row, "o", color=style["color"], ms=5)
+    _name_rows(axes, list(estimates))
 
 
 def heat_map(axes: Axes, table: pd.DataFrame, label: str, *, log: bool = False) -> None:
@@ -117,6 +133,12 @@ def heat_map(axes: Axes, table: pd.DataFrame, label: str, *, log: bool = False) 
 def setting_text(value: object) -> str:
     """A setting's value, without a float's long tail."""
     return f"{value:g}" if isinstance(value, float | np.floating) else str(value)
+
+
+def _name_rows(axes: Axes, names: list[str]) -> None:
+    axes.set_yticks(range(len(names)), [textwrap.fill(name, 32) for name in names])
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.grid(False, axis="y")
 
 
 def _loss_curves(runs: Runs, against: Axis, log_x: bool) -> tuple[np.ndarray, np.ndarray]:

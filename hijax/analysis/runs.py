@@ -36,7 +36,7 @@ class Runs:
 
     @classmethod
     def of(cls, result: "xr.Dataset | Self", curve: str = "loss") -> Self:
-        """The runs of a result, pooled over every dimension but `step`."""
+        """The finished runs of a result, pooled over every dimension but `step`."""
         if not isinstance(result, xr.Dataset):
             return result
         lacking = {curve, "cost", "status", "stopped_at"} - set(result.data_vars)
@@ -49,9 +49,9 @@ class Runs:
         )
         stopped_at = result["stopped_at"].transpose(*order).values.ravel()
         status = result["status"].values.ravel()
-        return cls(
-            loss, cost, result["step"].values, stopped_at, status, result.attrs.get("target")
-        )
+        step, target = result["step"].values, result.attrs.get("target")
+        runs, finished = cls(loss, cost, step, stopped_at, status, target), status != Status.RUNNING
+        return runs if finished.all() else runs[finished]
 
     def __len__(self) -> int:
         return len(self.loss)

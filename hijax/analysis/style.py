@@ -80,7 +80,7 @@ def log_scale(axes: Axes, which: str) -> None:
 def plain_log_ticks(axis: Axis) -> None:
     """Label a logarithmic axis without Matplotlib's mathematical text."""
     axis.set_major_locator(_LogLocator())
-    axis.set_major_formatter(_power_of_ten)
+    axis.set_major_formatter(_LogFormatter())
     axis.set_minor_locator(ticker.NullLocator())
 
 
@@ -95,20 +95,25 @@ def save_figures(figures: Mapping[str, Figure], folder: Path) -> None:
 
 
 class _LogLocator(ticker.LogLocator):
-    """Powers of ten, or round numbers where the axis spans too little to hold two of them."""
+    """Powers of ten, or round numbers where the axis spans too few of them."""
 
-    def tick_values(self, vmin: float, vmax: float) -> Any:
-        low, high = sorted((vmin, vmax))
+    def __call__(self) -> Any:
+        low, high = _limits(self)
         if high < 6 * low:
             return [tick for tick in ticker.MaxNLocator(5).tick_values(low, high) if tick > 0]
-        return ticker.LogLocator(
-            subs=(1, 2, 5) if high < 100 * low else (1,), numticks=8
-        ).tick_values(low, high)
+        multiples = (1, 2, 5) if high < 100 * low else (1,)
+        return ticker.LogLocator(subs=multiples, numticks=8).tick_values(low, high)
 
 
-def _power_of_ten(value: float, _position: float) -> str:
-    mantissa, exponent = f"{value:.3e}".split("e")
-    power = "10" + str(int(exponent)).translate(_SUPERSCRIPTS)
-    if float(mantissa) == 1 and abs(int(exponent)) > 1:
-        return power
-    return f"{value:g}" if abs(int(exponent)) < 4 else f"{float(mantissa):g}×{power}"
+class _LogFormatter(ticker.Formatter):
+    """Powers of ten with Unicode exponents, or plain numbers where the axis is short."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        low, high = _limits(self)
+        if high < 100 * low:
+            return f"{x:g}"
+        return "10" + str(round(np.log10(x))).translate(_SUPERSCRIPTS)
+
+
+def _limits(helper: Any) -> list[float]:
+    return sorted(helper.axis.get_view_interval())

@@ -9,13 +9,14 @@ from hijax.cli.compare import compare
 from hijax.cli.export import export
 from hijax.cli.fit import fit
 from hijax.cli.predict import predict
+from hijax.cli.report import report
 from hijax.cli.reproduce import reproduce
 from hijax.cli.sweep import sweep
 from hijax.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-for command in (reproduce, sweep, fit, predict, compare, export):
+for command in (reproduce, sweep, report, fit, predict, compare, export):
     app.command()(command)
 
 

@@ -11,7 +11,7 @@ from hijax.analysis.comparison import SIGNIFICANCE
 from hijax.analysis.statistics import Estimate
 
 Verdict = Literal["holds", "fails", "inconclusive"]
-NOT_IN_PAPER = "does not test this"
+NOT_IN_PAPER = "not tested"
 
 
 class Evidence(NamedTuple):

@@ -35,17 +35,18 @@ def judge(table: pd.DataFrame, runs: Mapping[str, xr.Dataset]) -> tuple[list[Cla
     largest = {name: abs(error).max(axis=1) for name, error in errors.items()}
     claims = []
     for name in (UNTRAINED, TRAINED):
+        setting = name.replace("GA-BP", "13 rows")
         fit = usually(runs[name]["fitness"].values[:, -1] <= FITNESS, "reach it")
         exact = usually(largest[name] <= LARGEST_ERROR, "are that exact")
         claims += [
-            Claim(f"The best fitness is 0.0094 or less ({name})", "0.0094", fit),
-            Claim(f"The largest validation error is 0.018 % or less ({name})", "0.018 %", exact),
+            Claim(f"The best fitness is 0.0094 or less ({setting})", "0.0094", fit),
+            Claim(f"Validation errors are 0.018 % or less ({setting})", "0.018 %", exact),
         ]
     contests = {
         f"on the largest error against {rival}": (largest[TRAINED], largest[rival])
         for rival in (toolbox.PLAIN, toolbox.RESTARTED)
     }
-    text = f"GA-BP beats plain and restarted BP at equal cost on 13 rows ({TRAINED})"
+    text = "GA-BP beats plain and restarted BP at equal cost (13 rows, trained fitness)"
     claims.append(Claim(text, NOT_IN_PAPER, beats(contests)))
     summary = pd.DataFrame(
         {
@@ -80,7 +81,7 @@ def _validation_errors(table: pd.DataFrame, result: xr.Dataset) -> np.ndarray:
 @style.styled()
 def _figure(runs: Mapping[str, xr.Dataset], largest: Mapping[str, np.ndarray]) -> Figure:
     figure, (left, right) = style.panels(2)
-    reported = {"color": "black", "lw": 0.9, "linestyle": ":", "label": "The paper's figure"}
+    reported: dict = {"color": "black", "lw": 0.9, "linestyle": ":", "label": "The paper's figure"}
     toolbox.fitness_curves(left, {name: runs[name] for name in (UNTRAINED, TRAINED)})
     left.axhline(FITNESS, **reported)
     plots.distributions(right, {name: 100 * error for name, error in largest.items()})

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve
 
 import hijax
-from hijax.analysis import style, tables
+from hijax.analysis import plots, style, tables
 from hijax.papers import fog_data, toolbox
 from hijax.papers.claims import NOT_IN_PAPER, Claim, Evidence, exceeds
 from hijax.papers.findings import Section
@@ -64,12 +64,16 @@ def judge(table: pd.DataFrame, runs: Mapping[str, xr.Dataset]) -> tuple[list[Cla
         | {"Seeds' average precision": ", ".join(f"{p:.3f}" for p in sorted(precision[name][:, 0]))}
         for name, measures in skill.items()
     )
-    contests = [("GA-BP", HUMIDITY), ("GA-BP", toolbox.PLAIN), (PENALISED, "GA-BP")]
+    contests = {
+        "GA-BP beats humidity alone": ("GA-BP", HUMIDITY),
+        "GA-BP beats plain BP at equal cost": ("GA-BP", toolbox.PLAIN),
+        "GA-BP beats restarted BP at equal cost": ("GA-BP", toolbox.RESTARTED),
+        "The penalised network beats GA-BP": (PENALISED, "GA-BP"),
+        "The penalised network beats humidity alone": (PENALISED, HUMIDITY),
+    }
     claims = [
-        Claim(
-            f"Over the year, {first} beats {second}", NOT_IN_PAPER, _gain(precision, first, second)
-        )
-        for first, second in [*contests, (PENALISED, HUMIDITY)]
+        Claim(f"{text} (whole year)", NOT_IN_PAPER, _gain(precision, *pair))
+        for text, pair in contests.items()
     ]
     section = Section(
         "The whole year",
@@ -81,7 +85,8 @@ def judge(table: pd.DataFrame, runs: Mapping[str, xr.Dataset]) -> tuple[list[Cla
         "raises the alarm when its output is positive, and humidity alone at the threshold that "
         "did best on the training days.\n\n"
         "Values are medians over seeds, with 95 % intervals from resampling days. The curves are "
-        "those of each model's median seed.\n\n" + tables.as_markdown(summary),
+        "those of each model's median seed, and black ticks mark single seeds.\n\n"
+        + tables.as_markdown(summary),
         {"year": _figure(models, precision, fog)},
     )
     return claims, section
@@ -114,12 +119,9 @@ def _figure(
         typical = models[name].score[np.argsort(seeds)[(len(seeds) - 1) // 2]]
         share, recall, _ = precision_recall_curve(fog, typical, drop_intermediate=True)
         left.plot(recall[:-1], share[:-1], lw=1.1, label=name, **line)
-        value, low, high = over_days(np.median(precision[name], axis=0))
-        right.plot([low, high], [row, row], color=line["color"])
-        right.plot(value, row, "o", color=line["color"])
         right.plot(seeds, np.full(len(seeds), row), "|", color="black", ms=7, mew=0.7)
     left.set(xlabel="Hit rate", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.02))
-    right.set_yticks(range(len(models)), list(models))
-    right.set(xlabel="Average precision", ylim=(len(models) - 0.5, -0.5))
+    plots.intervals(right, {n: over_days(np.median(p, axis=0)) for n, p in precision.items()})
+    right.set_xlabel("Average precision")
     style.legend(figure)
     return figure

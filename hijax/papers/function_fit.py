@@ -85,7 +85,7 @@ def findings(runs: Mapping[str, xr.Dataset]) -> Findings:
         Section(
             "At equal cost",
             "The search trains every individual that it judges, so plain and restarted BP are also "
-            "given the hybrids' cost in forward passes. Gradient descent, at a rate of 0.1, has "
+            "given the median cost of the cheaper hybrid. Gradient descent, at a rate of 0.1, has "
             "the cost of the 100 LM epochs. One run beats another if its test RMSE is lower.\n\n"
             f"{tables.as_markdown(summary)}\n\n{tables.as_markdown(compare_samples(rmse))}",
             {"cost": _cost_figure(runs, rmse)},

@@ -124,7 +124,7 @@ def _precision_figure(iterations: Mapping[str, Mapping[str, np.ndarray]]) -> Fig
     for axes, (output, methods) in zip(panels, iterations.items(), strict=True):
         style.log_scale(axes, "x")
         style.log_scale(axes, "y")
-        axes.set(xlim=(1, GOAL / 3), ylim=(1, PASSES), xticks=10.0 ** -np.arange(0, 21, 4))
+        axes.set(xlim=(1, GOAL / 3), ylim=(8, PASSES), xticks=10.0 ** -np.arange(0, 21, 4))
         plots.bands(axes, {name: (PRECISIONS, needed) for name, needed in methods.items()})
         axes.set(title=_title(output), xlabel="Required precision (SSE)")
     panels[0].set_ylabel("Iterations")

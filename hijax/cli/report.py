@@ -1,0 +1,44 @@
+"""`hijax report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hijax.cli.table_options import print_table
+
+MOST_PRINTED = 20
+PRINTED = ["Method", "Runs", "Median loss at equal cost", "Solved (%)", "Expected cost to solve"]
+
+
+def report(
+    sweep: Annotated[Path, typer.Argument(help="A sweep's folder, or a saved result.")],
+    out: Annotated[
+        Path | None, typer.Option(help="The folder to write to.", show_default="SWEEP/report")
+    ] = None,
+    target: Annotated[
+        float | None,
+        typer.Option(help="The loss that counts as a success.", show_default="the sweep's"),
+    ] = None,
+    cost: Annotated[
+        float | None,
+        typer.Option(help="The cost to compare at.", show_default="the most that all were allowed"),
+    ] = None,
+) -> None:
+    """Make tables and figures from a stored sweep, finished or not."""
+    from hijax.analysis.report import write_report
+    from hijax.analysis.tables import as_text
+    from hijax.engine.load import load
+
+    result = load(sweep, weights=False, warn=False)
+    out = out or (sweep / "report" if sweep.is_dir() else sweep.with_name(f"{sweep.stem}-report"))
+    parts = write_report(result, out, target=target, cost=cost)
+    if result.attrs.get("missing"):
+        print(f"Unfinished: {result.attrs['missing']}\n")
+    for problem, summary, notes in parts:
+        print(*filter(None, [problem, *notes]), sep="\n")
+        if summary is not None:
+            print_table(as_text(summary.filter(PRINTED).head(MOST_PRINTED)))
+            hidden = len(summary) - MOST_PRINTED
+            print(f"{hidden:,} more are in the report.\n" if hidden > 0 else "")
+    print(f"Figures, tests and report: {out / 'report.md'}")
