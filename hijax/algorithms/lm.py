@@ -1,12 +1,11 @@
 """Levenberg–Marquardt."""
 
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import jax.numpy as jnp
-from jax.scipy.linalg import cho_factor, cho_solve
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from hijax import checks
+from hijax import checks, linalg
 from hijax.algorithms.control import when
 from hijax.algorithms.protocol import Algorithm, State, Status
 from hijax.errors import InputError
@@ -27,6 +26,15 @@ class LMState(State):
     equations: NormalEquations
     moved: Array
     epochs: Array
+
+
+class Proposal(NamedTuple):
+    """Weights to try, what they cost to find, and the factor on μ if they are accepted."""
+
+    weights: Weights
+    loss: Scalar
+    cost: Any
+    decrease: Any
 
 
 class LM(Algorithm):
@@ -108,13 +116,12 @@ class LM(Algorithm):
         equations = when(
             state.moved, lambda _: problem.normal_equations(state.current), state.equations
         )
-        trial = problem.clip(state.current - damped_solve(*equations, state.damping))
-        loss = problem.loss(trial)
+        trial, loss, cost, decrease = self.propose(state.replace(equations=equations), problem)
         objective = problem.objective(trial, loss)
         accepted = objective < state.objective  # false for the NaN of a failed solve
 
-        damping = state.damping * jnp.where(accepted, self.decrease, self.increase)
-        cost = state.moved * problem.normal_equations_cost + problem.solve_cost + 1
+        damping = state.damping * jnp.where(accepted, decrease, self.increase)
+        cost += state.moved * problem.normal_equations_cost
         state = state.replace(
             current=jnp.where(accepted, trial, state.current),
             current_loss=jnp.where(accepted, loss, state.current_loss),
@@ -131,11 +138,16 @@ class LM(Algorithm):
             state = state.stop_if(state.epochs >= self.epochs, Status.MAX_STEPS)
         return state.stop_if(damping > self.max_damping, Status.CONVERGED)
 
+    def propose(self, state: LMState, problem: Problem) -> Proposal:
+        """The damped Gauss–Newton step from the current weights."""
+        trial = problem.clip(state.current - damped_solve(*state.equations, state.damping))
+        return Proposal(trial, problem.loss(trial), problem.solve_cost + 1, self.decrease)
+
 
 def damped_solve(matrix: Float[Array, "n n"], vector: Float[Array, " n"], damping: Array) -> Array:
     """`(matrix + damping I)⁻¹ vector` by Cholesky; NaN where that is not positive definite."""
     damped = matrix + damping * jnp.eye(len(matrix), dtype=matrix.dtype)
-    return cho_solve(cho_factor(damped, lower=True), vector)
+    return linalg.solve(damped, vector)
 
 
 lm = LM

@@ -1,8 +1,6 @@
 """Drive many runs through the compiled loop: in blocks, on every core, dropping finished ones."""
 
 import dataclasses
-import functools
-import importlib
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -11,11 +9,11 @@ from typing import Any
 
 import jax
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from hijax.algorithms.protocol import Algorithm, Status
 from hijax.engine import loop
 from hijax.engine.hardware import Hardware, free_memory
+from hijax.engine.lapack import blas_threads, turns
 from hijax.engine.loop import Limits, Runs
 from hijax.engine.records import Records
 from hijax.engine.results import check_memory
@@ -64,7 +62,6 @@ def execute(job: Job, on_progress: Callable[[float], None] = lambda runs: None) 
     rounds = -(-blocks // (threads * most))
     size = job.block * -(-blocks // (threads * rounds))
     waves = [np.arange(first, min(first + size, count)) for first in range(0, count, size)]
-    # LM's solves call BLAS, whose own threads would fight ours.
     with blas_threads().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
         try:
             for _ in pool.map(driver.run_wave, waves):
@@ -72,12 +69,6 @@ def execute(job: Job, on_progress: Callable[[float], None] = lambda runs: None) 
         finally:
             driver.cancelled.set()
     return driver.records
-
-
-@functools.cache
-def blas_threads() -> ThreadpoolController:
-    importlib.import_module("scipy.linalg")  # the library that jaxlib calls must be loaded first
-    return ThreadpoolController()
 
 
 def _cast(tree: Any, dtype: np.dtype) -> Any:
@@ -125,7 +116,8 @@ class _Driver:
             self.shared = jax.device_put(
                 (shared, Limits(np.int32(steps), np.int32(every), target, budget))
             )
-            shapes = loop.shapes(self._unstarted(np.zeros(job.block, int)), *self.shared)
+            first = np.zeros(job.block, int)
+            shapes = loop.shapes(self._unstarted(first), *self.shared)
             self.block_bytes = sum(s.size * s.dtype.itemsize for s in jax.tree.leaves(shapes))
             check_memory(
                 STATE_COPIES * self.block_bytes * job.hardware.threads // len(job.hardware.devices),
@@ -135,6 +127,9 @@ class _Driver:
             )
             zeros = jax.tree.map(lambda s: _library(s).zeros(s.shape, s.dtype), shapes)
             self.blank = jax.device_put(zeros)
+            span = np.int32(0), np.int32(0)
+            program = self.advance.trace(self._unstarted(first, *self.blank), *self.shared, *span)
+        self.turn = turns(program.jaxpr.jaxpr)
         # How many steps of one block take PATIENCE, as last measured.
         self.pace = 4 * WAVE
 
@@ -151,7 +146,7 @@ class _Driver:
             return
         with self._precision():  # the setting belongs to the thread
             members = wave[self._in_blocks(len(wave))]
-            blocks = [self._call(self._unstarted(ids, *self.blank), 0, 0)[0] for ids in members]
+            blocks, _ = self._call([self._unstarted(ids, *self.blank) for ids in members], 0, 0)
             outcome = _gather([block.outcome for block in blocks])
             self.records.begin(members.ravel(), outcome)
             taken, credited = 0, 0.0
@@ -172,8 +167,14 @@ class _Driver:
         problems = _take(self.own_problems, self.job.problem_of[ids])
         return Runs(algorithms, problems, self.job.seeds[ids], *blank)
 
-    def _call(self, block: Runs, taken: int, until: int) -> tuple[Runs, Any]:
-        return self.advance(block, *self.shared, np.int32(taken), np.int32(until))
+    def _call(self, blocks: Sequence[Runs], taken: int, until: int) -> tuple[Any, ...]:
+        """The advanced blocks, and their histories."""
+        span = np.int32(taken), np.int32(until)
+        # All are queued before any is awaited, so the device never waits for Python.
+        with self.turn:
+            advanced = [self.advance(block, *self.shared, *span) for block in blocks]
+            jax.block_until_ready([block.outcome.status for block, _ in advanced])
+        return tuple(zip(*advanced, strict=True))
 
     def _without_finished(
         self, members: np.ndarray, blocks: Sequence[Runs], live: np.ndarray
@@ -193,13 +194,12 @@ class _Driver:
         stride = max(1, self.pace // len(blocks))
         until = min(steps, taken + stride, (taken // every + loop.RECORDS) * every)
         began = time.perf_counter()
-        # All are queued before any is read, so the device never waits for Python.
-        advanced = [self._call(block, taken, until) for block in blocks]
-        for ids, (_, history) in zip(members, advanced, strict=True):
+        blocks, histories = self._call(blocks, taken, until)
+        for ids, history in zip(members, histories, strict=True):
             self.records.extend(ids, taken, until, history)
         done = (until - taken) * len(blocks)
         self.pace = int(done * PATIENCE / (time.perf_counter() - began))
-        return [block for block, _ in advanced], until
+        return blocks, until
 
 
 def _round_down(value: float, dtype: np.dtype) -> np.ndarray:

@@ -22,8 +22,9 @@ from hijax.engine.folder import MANIFEST, Chunk, Folder, locked
 from hijax.engine.grid import expand, to_json
 from hijax.engine.hardware import Hardware
 from hijax.engine.identity import difference, identify
+from hijax.engine.lapack import blas_threads
 from hijax.engine.progress import progress_bar
-from hijax.engine.schedule import blas_threads, execute
+from hijax.engine.schedule import execute
 from hijax.errors import InputError
 
 BYTES_PER_SEED = 32

@@ -9,6 +9,7 @@ import pytest
 
 import hijax
 from hijax import Status
+from hijax.engine import lapack
 from hijax.engine.hardware import Hardware
 
 XOR = hijax.problems.xor()
@@ -104,3 +105,31 @@ def test_a_seed_agrees_alone_and_in_a_batch_with_an_accelerator_s_settings(algor
     batch = hijax.run(algorithm, problem, seeds=8, steps=6, hardware=accelerator).sel(seed=[7])
     for name in ("loss", "cost", "weights"):
         np.testing.assert_allclose(alone[name], batch[name], rtol=1e-6)
+
+
+def batched_solve(w):
+    return jnp.linalg.solve(jnp.eye(60) + jnp.outer(w, w), w) @ w
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "problem", "takes_turns"),
+    [
+        (hijax.ga_bp(), hijax.problems.teacher((6, 5, 1), rows=10), False),
+        (hijax.pso(), hijax.Problem.from_function(batched_solve, dim=60), True),
+    ],
+    ids=["ours", "a user's"],
+)
+def test_batched_linear_algebra_cannot_deadlock(algorithm, problem, takes_turns, monkeypatch):
+    class Turn:
+        taken = False
+
+        def __enter__(self):
+            Turn.taken = lock.acquire()
+
+        def __exit__(self, *error):
+            lock.release()
+
+    lock = lapack._TURN
+    monkeypatch.setattr(lapack, "_TURN", Turn())
+    assert (hijax.run(algorithm, problem, seeds=20, steps=10).stopped_at == 10).all()
+    assert Turn.taken == takes_turns
