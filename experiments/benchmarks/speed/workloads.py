@@ -40,7 +40,8 @@ class Workload:
     def name(self) -> str:
         shape = "-".join(map(str, self.sizes))
         population = f" × {self.population}" if self.population > 1 else ""
-        return f"{self.algorithm.upper()} {shape}, {self.rows:,} rows, {self.seeds:,} seeds{population}"
+        runs = f"{self.seeds:,} seeds{population}"
+        return f"{self.algorithm.upper()} {shape}, {self.rows:,} rows, {runs}"
 
     @property
     def dim(self) -> int:
@@ -103,7 +104,7 @@ FIXED = [
 
 
 def random_shapes(count: int, seed: int) -> list[Workload]:
-    """Each algorithm in turn, on one or two hidden layers of up to 32 units and 16 to 8,192 rows."""
+    """Each algorithm in turn, on 1 or 2 hidden layers of 2 to 32 units and 16 to 8,192 rows."""
     random = np.random.default_rng(seed)
     peers = {"ga": EVOSAX, "pso": EVOSAX, "bp": OPTAX, "hi": BOTH, "lm": LM_PEERS}
     workloads = []

@@ -1,0 +1,43 @@
+site_name: hijax
+strict: true
+validation:
+  omitted_files: warn
+  anchors: warn
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+nav:
+  - Quick start: index.md
+  - The papers and findings: findings.md
+  - Which method: which-method.md
+  - Sweeps and clusters: sweeps.md
+  - Your own data: your-data.md
+  - Extending: extending.md
+  - Performance: performance.md
+  - Reference:
+      - Algorithms: algorithms.md
+      - Trainers: trainers.md
+      - Statistics: statistics.md
+      - Result format: formats/results.md
+      - Model format: formats/model.md
+      - API: api.md
+markdown_extensions:
+  - tables
+  - toc: {permalink: true}
+  - pymdownx.superfences
+  - pymdownx.snippets: {check_paths: true}
+  - pymdownx.arithmatex: {generic: true}
+extra_javascript:
+  - https://cdn.jsdelivr.net/npm/mathjax@3/es5/tex-mml-chtml.js
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            show_root_heading: true
+            show_source: false
+            show_bases: false
+            heading_level: 3
+            members_order: source
