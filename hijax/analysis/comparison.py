@@ -71,8 +71,10 @@ class Comparison:
     def caption(self) -> str:
         """The sentences needed to read the summary."""
         cost = statistics.format_number(self.cost)
-        solved = "" if self.target is None else f" A run is solved at a loss of {self.target:g}."
-        return f"Equal cost is {cost} forward passes.{solved} Brackets hold 95 % intervals."
+        text = f"Brackets hold 95 % intervals. Equal cost is {cost} forward passes."
+        if self.target is not None:
+            text += f" A run is solved if it reached a loss of {self.target:g}, at whatever cost."
+        return text
 
     def markdown(self) -> str:
         """The two tables, with the sentences needed to read them."""

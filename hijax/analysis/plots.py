@@ -120,13 +120,10 @@ def heat_map(axes: Axes, table: pd.DataFrame, label: str, *, log: bool = False) 
     axes.grid(False)
     if max(values.shape) <= 10:
         for (row, column), value in np.ndenumerate(values):
-            text = (
-                ""
-                if np.isnan(value)
-                else statistics.format_number(value, ".3g" if 1 <= value < 1e3 else ".2g")
-            )
+            spec = "" if 1 <= abs(value) < 1e6 else ".2g"
+            text = "" if np.isnan(value) else statistics.format_number(value, spec)
             colour = "white" if np.isfinite(value) and norm(value) < 0.55 else "black"
-            size = min(8, 52 / values.shape[1])
+            size = min(8, 62 / values.shape[1])
             axes.text(column, row, text, color=colour, ha="center", va="center", size=size)
 
 

@@ -111,7 +111,7 @@ def _read(cells: xr.Dataset) -> tuple[dict[str, Runs], list[str]]:
         notes.append(f"The curves show {MOST_SHOWN} cells, spread from the best to the worst.")
     varying = np.prod(labels.shape[:-2], dtype=int)
     if varying > MOST_MAPS:
-        notes.append(f"The heat maps show the first {MOST_MAPS} of {varying} slices of the grid.")
+        notes.append(f"The heat maps show at most {MOST_MAPS} of the {varying} slices of the grid.")
     return {name: runs for name, runs in methods.items() if len(runs)}, notes
 
 
@@ -147,6 +147,8 @@ def _slices(labels: xr.DataArray) -> Iterator[tuple[str, pd.DataFrame]]:
     """The table over the last two dimensions, for each choice of the others."""
     for index in np.ndindex(labels.shape[:-2]):
         table = labels[index]
+        if len(np.unique(table)) == 1:  # An algorithm that has neither setting.
+            continue
         fixed: dict[Hashable, object] = {dim: table[dim].item() for dim in labels.dims[:-2]}
         title = ", ".join(f"{dim}={plots.setting_text(value)}" for dim, value in fixed.items())
         yield title, pd.DataFrame(table.values, *(table.get_index(dim) for dim in table.dims))

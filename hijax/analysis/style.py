@@ -1,6 +1,7 @@
 """The look of every figure: colours safe for colour-blind readers, and text that stays text."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -65,10 +66,13 @@ def legend(figure: Figure) -> None:
         for line in axes.lines
         if not str(line.get_label()).startswith("_child")  # Matplotlib's name for no label.
     }
-    characters = max(map(len, lines), default=0) + 9
+    characters = max(map(len, lines)) + 9
     most = max(1, int(15.5 * figure.get_figwidth() / characters))
-    columns = int(np.ceil(len(lines) / np.ceil(len(lines) / most))) if lines else 1
-    figure.legend(lines.values(), lines, loc="outside lower center", ncols=columns)
+    rows = math.ceil(len(lines) / most)
+    figure.set_figheight(figure.get_figheight() + 0.19 * (rows - 1))
+    figure.legend(
+        lines.values(), lines, loc="outside lower center", ncols=math.ceil(len(lines) / rows)
+    )
 
 
 def log_scale(axes: Axes, which: str) -> None:
