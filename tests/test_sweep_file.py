@@ -93,6 +93,8 @@ def test_lists_and_own_objects_become_named_dimensions(plan, tmp_path):
         ('"xor"', '"spiral"', "Did you mean 'spirals'"),
         ('"xor"', '{ name = "parity", bit = 3 }', "Did you mean 'bits'"),
         ('"xor"', '{ nme = "parity" }', "Did you mean 'name'"),
+        ('"xor"', '{ name = "sine", periods = "two" }', "periods"),
+        ('"xor"', '{ name = "teacher", rows = 1_000_000_000_000_000 }', "PiB"),
         ('"hi"', '"ga-bp"', "Did you mean 'ga_bp'"),
         ('"hi"', '["hi", { name = "ga", populaton = 5 }]', "Did you mean 'population'"),
         ('"hi"', '["hi", { name = "ga_bp", generatons = 5 }]', "Did you mean 'generations'"),

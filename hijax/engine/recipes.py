@@ -35,8 +35,16 @@ class Recipe:
         try:
             inspect.signature(self.function).bind(**arguments)
         except TypeError as error:
-            raise InputError(f"{getattr(self.function, '__name__', 'It')} {error}.") from None
-        return self.function(**arguments)
+            raise InputError(f"The settings {dict(arguments)} do not fit: {error}.") from None
+        try:
+            return self.function(**arguments)
+        except InputError:
+            raise
+        except (TypeError, ValueError, MemoryError) as error:
+            # A user's own function keeps its traceback. Ours can only have had a bad argument.
+            if not str(getattr(self.function, "__module__", "")).startswith("hijax."):
+                raise
+            raise InputError(f"The settings {dict(arguments)} do not work: {error}.") from None
 
 
 class AlgorithmRecipe(Recipe):

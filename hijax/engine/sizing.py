@@ -9,7 +9,7 @@ import numpy as np
 
 from hijax.engine import results
 from hijax.engine.grid import Group
-from hijax.engine.hardware import Hardware, free_memory
+from hijax.engine.hardware import Hardware
 from hijax.engine.loop import Limits
 from hijax.engine.records import Records
 from hijax.engine.schedule import Job, execute
@@ -23,9 +23,6 @@ CHUNK_BYTES = 2**25
 
 OVERHEAD_ROWS = 12
 """Drawing and moving an individual takes about as long as evaluating it on this many rows."""
-
-STATE_COPIES = 8
-"""About how many arrays as large as its population a step holds at once."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,10 +54,6 @@ class Batching:
         return max(1, max(CHUNK_BYTES, self.hardware.workspace) // self.run_bytes)
 
     @property
-    def _footprint(self) -> int:
-        return self.group.algorithms[0].footprint(self.group.problem)
-
-    @property
     def _one_thread(self) -> Hardware:
         return dataclasses.replace(self.hardware, threads=1)
 
@@ -70,7 +63,8 @@ class Batching:
         on_cpu = self.hardware.devices[0].platform == "cpu"
         share = math.ceil(self.runs / self.shards)
         runs = self._most_runs if on_cpu else min(self._most_runs, share)
-        return self._one_thread.block_size(runs, self._footprint, self.dtype)
+        footprint = self.group.algorithms[0].footprint(self.group.problem)
+        return self._one_thread.block_size(runs, footprint, self.dtype)
 
     def job(self, members: np.ndarray, seeds: np.ndarray) -> Job:
         """Each of `seeds` with the algorithm at that place in the group."""
@@ -88,10 +82,11 @@ class Batching:
         )
 
     def _first_step(self) -> Records:
-        """One step of one block, by the program that the sweep will use."""
+        """One step of one block. It compiles, and refuses states too large for all threads."""
         members = np.linspace(0, len(self.group.algorithms) - 1, self.block).astype(int)
         job = self.job(members, np.arange(self.block, dtype=np.uint32))
-        return execute(dataclasses.replace(job, limits=Limits(1, 1, -np.inf, np.inf)))
+        one_step = Limits(1, 1, -np.inf, np.inf)
+        return execute(dataclasses.replace(job, limits=one_step, hardware=self.hardware))
 
     def chunk_runs(self, seeds: int) -> int:
         """The runs to a chunk for so many new seeds, judged by what a first step costs."""
@@ -107,18 +102,10 @@ class Batching:
         return size if size < self.block else self.block * math.ceil(size / self.block)
 
     def check_memory(self) -> None:
-        """Refuse a group whose states or whose chunks would not fit."""
-        problem, hardware = self.group.problem, self.hardware
-        individuals = self.block * math.ceil(self._footprint / problem.footprint)
-        states = STATE_COPIES * individuals * problem.dim * self.dtype.itemsize
+        """Refuse a group whose chunks would not fit."""
+        held = min(self.runs, self.hardware.threads * max(self.block, self._most_runs))
         results.check_memory(
-            hardware.threads * states // len(hardware.devices),
-            f"A step of {self.group.labels[0]}",
-            "Use a smaller population or network.",
-            free=free_memory(hardware.devices[0]),
-        )
-        results.check_memory(
-            3 * hardware.threads * max(self.block, self._most_runs) * self.run_bytes,
+            3 * held * self.run_bytes,  # as recorded, as trimmed and as a file
             "The history of one chunk on each thread",
             "Thin it with every, or take fewer steps.",
         )

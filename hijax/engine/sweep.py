@@ -27,9 +27,6 @@ from hijax.engine.progress import progress_bar
 from hijax.engine.schedule import execute
 from hijax.errors import InputError
 
-BYTES_PER_SEED = 32
-"""The memory that listing and matching the seeds takes."""
-
 
 def sweep(
     algorithm: Any,
@@ -117,9 +114,9 @@ class Sweep:
         # Seeds are only counted here, so that too many are refused before they are listed.
         if not isinstance(self.seeds, numbers.Integral | range):
             self.seeds = request.seed_array(self.seeds)
-        self.count = len(self.seeds) if isinstance(self.seeds, Sized) else int(self.seeds)
+        count = len(self.seeds) if isinstance(self.seeds, Sized) else int(self.seeds)
         self.cells = expand(self.algorithm, self.problem, self.grid, self.stopping.steps)
-        common = self.count, self.shard.parts, self.stopping.limits, self.dtype, self.hardware
+        common = count, self.shard.parts, self.stopping.limits, self.dtype, self.hardware
         self.batchings = [sizing.Batching(group, *common) for group in self.cells.groups]
         self.runs = sum(batching.runs for batching in self.batchings)
         self.bytes = sum(batching.runs * batching.run_bytes for batching in self.batchings)
@@ -152,8 +149,6 @@ class Sweep:
         for batching in self.batchings:
             batching.check_memory()
         sizing.check_disk(path, self.runs, self.bytes)
-        what = f"Listing {self.count:,} seeds"
-        results.check_memory(self.count * BYTES_PER_SEED, what, "Take fewer seeds.")
 
     def _enter(self, path: Path, kept: bool) -> Folder:
         """The folder, with all our seeds planned. Nothing is written until each group compiles."""

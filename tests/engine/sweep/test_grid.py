@@ -119,7 +119,7 @@ def test_a_function_gets_its_arguments_from_the_grid():
         ({"seeds": 4 * 10**9, "steps": 10**5}, r"about [\d,.]+ GiB of disk"),
         ({"seeds": 4 * 10**9, "out": None}, r"about [\d,.]+ GiB of memory"),
         ({"steps": 2 * 10**9, "every": 1, "seeds": 10**4}, "GiB of"),
-        ({"algorithm": hijax.ga(population=10**10), "grid": None}, r"step of ga .* GiB of memory"),
+        ({"algorithm": hijax.ga(population=10**10), "grid": None}, r"state .* GiB of memory"),
     ],
 )
 def test_a_mistake_is_refused_before_anything_is_written(arguments, tmp_path, change, message):
