@@ -86,9 +86,9 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("what", choices=["grid", "scale"])
-    parser.add_argument("--runs", type=int, help="by default 50,000 for grid, 1,000,000 for scale")
+    parser.add_argument("--runs", type=int, help="by default 20,000 for grid, 1,000,000 for scale")
     options = parser.parse_args()
     if options.what == "grid":
-        grid(options.runs or 50_000)
+        grid(options.runs or 20_000)
     else:
         scale(options.runs or 1_000_000)
