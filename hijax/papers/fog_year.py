@@ -1,5 +1,6 @@
 """Fog over a whole year, each hour forecast by a model that never saw its day."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -23,13 +24,14 @@ LBFGS_STEPS = 200
 
 
 def run(table: pd.DataFrame, seeds: int) -> dict[str, xr.Dataset]:
-    """Each network on each fold."""
+    """Each network on each fold. Those trained by LM are slow, and take three seeds in five."""
+    fewer = math.ceil(seeds * 3 / 5)
     squared, entropy = (
         [fog_data.prepare(table, fold, loss)[0] for fold in fog_data.folds(table)]
         for loss in ("mse", "cross_entropy")
     )
-    runs = {"GA-BP": hijax.run(AS_WORDED, squared, seeds, toolbox.STEPS)}
-    runs |= toolbox.at_equal_cost(runs.values(), squared, seeds)
+    runs = {"GA-BP": hijax.run(AS_WORDED, squared, fewer, toolbox.STEPS)}
+    runs |= toolbox.at_equal_cost(runs.values(), squared, fewer)
     return runs | {PENALISED: hijax.run(hijax.lbfgs(), entropy, seeds, LBFGS_STEPS)}
 
 
@@ -105,7 +107,8 @@ def _gain(precision: Mapping[str, np.ndarray], first: str, second: str) -> Evide
         "A claim about the year holds if the 95 % interval of the gain in median average "
         "precision, from resampling days, lies above 0, and fails if it lies below."
     )
-    measured, runs = f"average precision differs by {gain:+.3f}", len(precision[first])
+    measured = f"average precision differs by {gain:+.3f}"
+    runs = min(len(precision[first]), len(precision[second]))
     return Evidence(measured, gain, runs * fog_data.FOLDS, exceeds(gain, 0), rule)
 
 
