@@ -2,6 +2,7 @@ from . import problems as problems
 from .algorithms.bayesian_lm import bayesian_lm as bayesian_lm
 from .algorithms.bp import bp as bp
 from .algorithms.chain import chain as chain
+from .algorithms.corrected_lm import corrected_lm as corrected_lm
 from .algorithms.early_stopping import early_stopping as early_stopping
 from .algorithms.fitness import Fitness as Fitness
 from .algorithms.ga import ga as ga
@@ -10,6 +11,7 @@ from .algorithms.hybrids import ga_bp as ga_bp
 from .algorithms.hybrids import pso_bp as pso_bp
 from .algorithms.lbfgs import lbfgs as lbfgs
 from .algorithms.lm import lm as lm
+from .algorithms.memetic_lm import memetic_lm as memetic_lm
 from .algorithms.protocol import Algorithm as Algorithm
 from .algorithms.protocol import State as State
 from .algorithms.protocol import Status as Status

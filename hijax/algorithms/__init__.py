@@ -2,7 +2,19 @@
 
 from collections.abc import Callable
 
-from hijax.algorithms import bayesian_lm, bp, ga, hi, hybrids, lbfgs, lm, pso, trainers
+from hijax.algorithms import (
+    bayesian_lm,
+    bp,
+    corrected_lm,
+    ga,
+    hi,
+    hybrids,
+    lbfgs,
+    lm,
+    memetic_lm,
+    pso,
+    trainers,
+)
 from hijax.algorithms.protocol import Algorithm
 
 ALGORITHMS: dict[str, Callable[..., Algorithm]] = {
@@ -14,9 +26,11 @@ ALGORITHMS: dict[str, Callable[..., Algorithm]] = {
     "lbfgs": lbfgs.lbfgs,
     "lm": lm.lm,
     "bayesian_lm": bayesian_lm.bayesian_lm,
+    "corrected_lm": corrected_lm.corrected_lm,
     "ga": ga.ga,
     "pso": pso.pso,
     "hi": hi.hi,
     "ga_bp": hybrids.ga_bp,
     "pso_bp": hybrids.pso_bp,
+    "memetic_lm": memetic_lm.memetic_lm,
 }
