@@ -86,7 +86,8 @@ def findings(runs: Mapping[str, xr.Dataset]) -> Findings:
             "At equal cost",
             "The search trains every individual that it judges, so plain and restarted BP are also "
             "given the median cost of the cheaper hybrid. Gradient descent, at a rate of 0.1, has "
-            "the cost of the 100 LM epochs. One run beats another if its test RMSE is lower.\n\n"
+            "the cost of the 100 LM epochs. While a hybrid searches, its curve is the loss of the "
+            "untrained starting weights. One run beats another if its test RMSE is lower.\n\n"
             f"{tables.as_markdown(summary)}\n\n{tables.as_markdown(compare_samples(rmse))}",
             {"cost": _cost_figure(runs, rmse)},
         ),
@@ -136,7 +137,7 @@ def _prediction_figure(expected: np.ndarray, errors: Mapping[str, np.ndarray]) -
 def _cost_figure(runs: Mapping[str, xr.Dataset], rmse: Mapping[str, np.ndarray]) -> Figure:
     figure, (left, right) = style.panels(2)
     plots.convergence(left, {name: Runs.of(result) for name, result in runs.items()}, "cost")
-    left.set_ylabel("Training MSE, scaled")
+    left.set(ylabel="Training MSE, scaled", xlim=(100, None))
     plots.distributions(right, rmse)
     right.set_xlabel("Test RMSE")
     style.legend(figure)

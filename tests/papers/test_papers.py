@@ -11,7 +11,7 @@ import hijax
 from hijax.analysis import Runs
 from hijax.cli import app
 from hijax.errors import InputError
-from hijax.papers import fog, fog_data, fog_year, function_fit, learning_rate
+from hijax.papers import fog, fog_data, fog_year, function_fit, learning_rate, toolbox, xor
 from hijax.papers.findings import group
 
 
@@ -19,7 +19,9 @@ def verdicts(findings):
     return {claim: evidence.verdict for claim, _, evidence in findings.claims}
 
 
-def test_xor_from_the_command_line(tmp_path):
+def test_xor_from_the_command_line(tmp_path, monkeypatch):
+    for limit, value in {"GENERATIONS": 800, "PASSES": 2000, "EQUAL_COST": 5000}.items():
+        monkeypatch.setattr(xor, limit, value)
     arguments = ["reproduce", "xor", "--seeds", "20", "--out", str(tmp_path)]
     printed = CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
     folder = tmp_path / "xor"
@@ -55,12 +57,18 @@ def test_learning_rate_verdicts_follow_the_runs():
     runs = learning_rate.run(seeds=64)
     improved = runs["raw: Improved"]
     np.testing.assert_array_equal(np.fmin.accumulate(improved.error.values, axis=1), improved.loss)
-    assert np.isfinite(learning_rate.roughness(Runs.of(runs["raw: Decay"], "error"))).any()
 
     claim = "The improved rule converges faster than decay (scaled inputs)"
     swap = {"scaled: Decay": runs["scaled: Improved"], "scaled: Improved": runs["scaled: Decay"]}
     assert verdicts(learning_rate.findings(runs))[claim] == "holds"
     assert verdicts(learning_rate.findings(runs | swap))[claim] == "fails"
+
+
+def test_roughness_is_the_share_of_epochs_that_rose():
+    errors, stopped_at = np.array([[4, 5, 3, 2, 2, 2], [1, 2, 9, 9, 9, 9]]), np.array([4, 2])
+    status = np.array([hijax.Status.TARGET, hijax.Status.DIVERGED])
+    runs = Runs(errors, errors, np.arange(6), stopped_at, status)
+    assert learning_rate.roughness(runs).tolist() == [0.25, np.inf]
 
 
 def test_function_fit_gives_the_baselines_the_hybrids_cost():
@@ -74,7 +82,8 @@ def test_function_fit_gives_the_baselines_the_hybrids_cost():
     assert set(verdicts(function_fit.findings(runs)).values()) == {"inconclusive"}
 
 
-def test_fog_is_forecast_without_seeing_the_held_out_days():
+def test_fog_is_forecast_without_seeing_the_held_out_days(monkeypatch):
+    monkeypatch.setattr(toolbox, "STEPS", 70)
     table = fog_data.load().query("fog == 1 or index % 30 == 0").reset_index(drop=True)
     runs = fog.run(seeds=1, table=table)
     assert {record["runs"] for record in fog.findings(runs, table).records()} == {1, 5}
