@@ -7,7 +7,7 @@ import numpy as np
 from jax.scipy.linalg import solve_triangular
 from jaxtyping import Array, PRNGKeyArray
 
-from hijax import checks
+from hijax import checks, linalg
 from hijax.algorithms.control import when
 from hijax.algorithms.lm import LM, LMState
 from hijax.problem import Problem
@@ -84,9 +84,7 @@ class BayesianLM(LM):
 def _weigh_evidence(state: BayesianLMState, problem: Problem, caution: float) -> BayesianLMState:
     """Set α/β anew, from the `JᵀJ + (α/β) I` of the trial just accepted."""
     train, weights = problem.train, state.current
-    root = jnp.linalg.cholesky(state.equations[0], symmetrize_input=False)
-    trace = jnp.sum(solve_triangular(root, jnp.eye(problem.dim), lower=True) ** 2)
-    effective = problem.dim - state.ridge * trace
+    effective = problem.dim - state.ridge * _trace_of_inverse(state.equations[0])
 
     loss = state.current_loss
     if isinstance(train, Fit) and train.loss_name == "cross_entropy":
@@ -106,6 +104,12 @@ def _weigh_evidence(state: BayesianLMState, problem: Problem, caution: float) ->
         objective=objective,
         score=objective if problem.validation is None else state.score,
     ).spend(4 * problem.solve_cost)  # a factorisation, and a full triangular solve at thrice that
+
+
+@linalg.one_at_a_time
+def _trace_of_inverse(matrix: linalg.Square) -> Scalar:
+    identity = jnp.eye(len(matrix), dtype=matrix.dtype)
+    return jnp.sum(solve_triangular(linalg.cholesky(matrix), identity, lower=True) ** 2)
 
 
 class _PenalisingBiases(Fit):

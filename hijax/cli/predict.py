@@ -1,6 +1,5 @@
 """`hijax predict`."""
 
-import io
 import sys
 from typing import Annotated
 
@@ -39,6 +38,5 @@ def predict(
     added = fitted.as_columns(fitted.predict(inputs), probabilities)
     for note in (*cells.notes, *fitted.encoder.surprises(inputs)):
         print(f"hijax: {note}", file=sys.stderr)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale
+    options.print_utf8()
     write_csv(cells, added, sys.stdout)

@@ -1,5 +1,6 @@
 """What the commands on a user's table share: their options, and how they print."""
 
+import io
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -55,8 +56,15 @@ def hidden_layers(text: str | None) -> tuple[int, ...] | None:
         ) from None
 
 
+def print_utf8() -> None:
+    """Let standard output carry any column name, whatever the locale."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+
+
 def print_facts(facts: Mapping[str, Sequence[str]]) -> None:
     """Print each label beside its lines."""
+    print_utf8()
     for label, lines in facts.items():
         for number, line in enumerate(lines):
             print(f"{'' if number else label:<9} {line}", flush=True)

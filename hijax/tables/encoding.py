@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hijax.errors import InputError
+from hijax.tables.limits import check_features
 from hijax.tables.scaling import Scaler, standard
 from hijax.tables.table import Table
 
 MAX_CATEGORIES = 50  # per column; rarer ones are treated as unseen
-MAX_FEATURES = 2_000
 SKEWED = 1.5  # a column more skewed than this also enters on a logarithmic scale
 
 
@@ -132,11 +131,7 @@ def learn_encoder(table: Table, scale: Scaler = standard) -> tuple[Encoder, list
         centre=np.zeros(()),
         spread=np.ones(()),
     )
-    if len(unscaled.sources) > MAX_FEATURES:
-        raise InputError(
-            f"The columns make {len(unscaled.sources):,} features, and the limit is "
-            f"{MAX_FEATURES:,}. Leave some out with --ignore."
-        )
+    check_features(len(table), len(unscaled.sources))
     centre, spread = scale(unscaled.features(table))
     spread[len(numeric) + len(logarithms) :] = 1.0  # a rare flag would otherwise loom large
     return unscaled._replace(centre=centre, spread=spread), notes

@@ -82,11 +82,29 @@ def _find_header(head: Rows, decimal: str) -> tuple[int, list[int]]:
         above = np.arange(is_wide.argmax() + 1)
         candidates = above[-1:][~looks_like_data[above[-1:]]]
     if not candidates.size:
+        if _could_be_numbered_header(np.array(parsed, float), is_word, looks_like_data):
+            raise InputError(
+                f"Row {numbers[0]} counts in equal steps, so it could be data or a header. "
+                f"Pass --header-row 0 if it is data, or --header-row {numbers[0]}."
+            )
         titles = above[is_heading[above] & is_word[above].any(axis=1)]
         return 0, numbers[titles].tolist()
     header = candidates[filled[candidates].argmax()]
     is_units = is_heading[above] & (words[above] > 1) & (above > header)
     return int(numbers[header]), numbers[above[(above < header) | is_units]].tolist()
+
+
+def _could_be_numbered_header(
+    values: NDArray[np.float64], is_word: NDArray[np.bool_], looks_like_data: NDArray[np.bool_]
+) -> bool:
+    """Whether the first row is like `0,1,2,3` or `400,410,420,class`, and unlike the others."""
+    steps = np.diff(values[0][~np.isnan(values[0])])
+    if len(values) < 10 or len(steps) < 2 or steps[0] <= 0 or (steps != steps[0]).any():
+        return False
+    if is_word[0].any():
+        return bool(looks_like_data[1:].all() and not looks_like_data[0])
+    has_fraction = (values % 1 > 0).sum(axis=1) > 1
+    return bool(has_fraction[1:].mean() > 0.9 and not has_fraction[0])
 
 
 def _repeats_categories(

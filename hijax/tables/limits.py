@@ -20,6 +20,12 @@ def check_shape(rows: int, columns: int) -> None:
     _check(rows * columns, MAX_CELLS, "cells")
 
 
+def check_features(rows: int, features: int) -> None:
+    """Refuse a table that its categories would widen past the same limits."""
+    _check(features, MAX_COLUMNS, "features once encoded")
+    _check(rows * features, MAX_CELLS, "cells once encoded")
+
+
 def _check(count: int, limit: int, unit: str) -> None:
     if count > limit:
         raise InputError(

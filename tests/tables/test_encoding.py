@@ -1,5 +1,7 @@
 import numpy as np
+import pytest
 
+from hijax.errors import InputError
 from hijax.tables.encoding import learn_encoder
 from hijax.tables.table import Table
 
@@ -37,3 +39,9 @@ def test_only_a_skewed_column_gains_a_logarithm():
     encoder, _ = learn_encoder(table)
     assert encoder.sources.tolist() == [0, 1, 1]
     assert np.corrcoef(encoder.features(table)[:, 2], normal)[0, 1] > 0.99
+
+
+def test_categories_cannot_widen_a_table_past_the_limit():
+    table = Table.from_data({f"c{i}": [f"v{k // 2}" for k in range(100)] for i in range(41)})
+    with pytest.raises(InputError, match="2,050 features"):
+        learn_encoder(table)

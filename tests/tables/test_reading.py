@@ -108,6 +108,8 @@ def test_a_stray_word_is_reported_with_its_place(read, text, place):
         ("a b c\n1 2 3\n4 6\n7 8 9\n", "Row 3 does not have the 3 cells"),
         ('a,b\n1,x\n2,"y\n3,x\n', "Row 3 opens a quotation mark"),
         ("a\tb\n1,234\t5\n2,345\t6\n", "--decimal"),
+        ("0,1,2\n" + "0.5,1.5,7\n" * 10, "--header-row 0"),
+        ("400,410,420,kind\n" + "5,9,7,oak\n" * 10, "--header-row 1"),
     ],
 )
 def test_a_broken_or_ambiguous_file_is_refused(read, text, message):
