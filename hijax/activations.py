@@ -7,6 +7,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+Activation = Callable[[Array], Array]
+
 # tanh(x) ≈ x P(x²) / Q(x²) on [-limit, limit]: minimax fits of the relative error, which is below
 # the dtype's rounding. Each entry is (limit, P, Q), with coefficients from the constant term up.
 _RATIONAL_TANH = {
@@ -50,10 +52,15 @@ def tanh(x: Array) -> Array:
 
 tanh.defjvps(lambda tangent, y, _: tangent * (1 - y * y))
 
-ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+ACTIVATIONS: dict[str, Activation] = {
     "tanh": tanh,
     "logistic": jax.nn.sigmoid,
     "relu": jax.nn.relu,
     "linear": lambda x: x,
     "softmax": partial(jax.nn.softmax, axis=0),
 }
+
+# This logistic is several times faster, and as exact in absolute terms, which is all that the
+# next layer's sum keeps. An output needs its tail exact in relative terms.
+_HIDDEN = ACTIVATIONS | {"logistic": lambda x: 0.5 + 0.5 * tanh(0.5 * x)}
+HIDDEN_ACTIVATIONS = {name: function for name, function in _HIDDEN.items() if name != "softmax"}

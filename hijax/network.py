@@ -14,7 +14,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
 from hijax import checks
-from hijax.activations import ACTIVATIONS
+from hijax.activations import ACTIVATIONS, HIDDEN_ACTIVATIONS, Activation
 from hijax.errors import InputError
 
 INITIALIZERS = ("uniform", "nguyen_widrow")
@@ -50,7 +50,7 @@ class MLP:
         for size in self.sizes:
             checks.count("each of sizes", size)
         object.__setattr__(self, "sizes", tuple(map(int, self.sizes)))
-        checks.choice("hidden", self.hidden, [name for name in ACTIVATIONS if name != "softmax"])
+        checks.choice("hidden", self.hidden, HIDDEN_ACTIVATIONS)
         checks.choice("output", self.output, ACTIVATIONS)
         if self.output == "softmax" and self.sizes[-1] == 1:
             raise InputError("output 'softmax' needs two or more outputs. For one, use 'logistic'.")
@@ -97,10 +97,11 @@ class MLP:
         # In float64, and with more layers, one fused loop is no faster than matmuls.
         fits = self.dim <= NARROW and len(self.sizes) <= 3 and x.dtype == jnp.float32
         layer = _unit_by_unit if fits and weights.ndim == 1 and self.output != "softmax" else _layer
-        names = [self.hidden] * (len(self.sizes) - 2) + [self.output]
+        hidden = [HIDDEN_ACTIVATIONS[self.hidden]] * (len(self.sizes) - 2)
+        activations = [*hidden, ACTIVATIONS[self.output]]
         for depth, (matrix, biases) in enumerate(self.layers(weights)):
             shift = biases[:, None] + nudges[depth] if nudges else biases[:, None]
-            values.append(layer(names[depth], matrix, shift, values[-1]))
+            values.append(layer(activations[depth], matrix, shift, values[-1]))
         return values
 
     def jacobian(
@@ -163,26 +164,26 @@ class MLP:
         return self.flatten(layers)
 
 
-def _layer(activation: str, matrix: Array, shift: Array, x: Array) -> Array:
-    if matrix.ndim > 2:  # a network to each vector lane
-        sums = jnp.sum(matrix[:, :, None] * x[:, None], axis=0)
-    else:
-        sums = jnp.matmul(matrix.T, x, precision="highest")
-    return ACTIVATIONS[activation](sums + shift)
+def _layer(activation: Activation, matrix: Array, shift: Array, x: Array) -> Array:
+    if matrix.ndim == 2:
+        return activation(jnp.matmul(matrix.T, x, precision="highest") + shift)
+    # A network to each vector lane. In float64, layers that fuse are too long to vectorise.
+    values = activation(jnp.sum(matrix[:, :, None] * x[:, None], axis=0) + shift)
+    return values if x.dtype == jnp.float32 else jax.lax.optimization_barrier(values)
 
 
 @partial(jax.custom_jvp, nondiff_argnums=(0,))
-def _unit_by_unit(activation: str, matrix: Array, shift: Array, x: Array) -> Array:
+def _unit_by_unit(activation: Activation, matrix: Array, shift: Array, x: Array) -> Array:
     """`_layer` as plain multiply-adds, so that a whole narrow network fuses into one loop."""
     sums = [
         sum(map(operator.mul, column, x), start)
         for column, start in zip(matrix.T, shift, strict=True)
     ]
-    return jnp.stack([ACTIVATIONS[activation](unit) for unit in sums])
+    return jnp.stack([activation(unit) for unit in sums])
 
 
 # Gradients sum over rows, which matmuls do best.
-_unit_by_unit.defjvp(lambda name, *both: jax.jvp(partial(_layer, name), *both))
+_unit_by_unit.defjvp(lambda activation, *both: jax.jvp(partial(_layer, activation), *both))
 
 
 @jax.jit(static_argnums=0)

@@ -138,7 +138,8 @@ class Fit(Pytree):
         return self._select(lambda array: jnp.asarray(array)[..., rows], counted)
 
     def _select(self, select: Callable[[Array], Array], counted: Array | None) -> Self:
-        part = jax.tree.map(select, self)
+        # Fused into the loops that read it, the indexing would stop them from vectorising.
+        part = jax.lax.optimization_barrier(jax.tree.map(select, self))
         if counted is None:
             return part
         weights = jnp.ones((), part.x.dtype) if part.row_weights is None else part.row_weights

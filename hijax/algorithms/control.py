@@ -1,10 +1,12 @@
 """Control flow for algorithms that branch, or run another algorithm inside a step."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
+from jax.custom_batching import custom_vmap
 from jaxtyping import Array, PRNGKeyArray
 
 from hijax.algorithms.protocol import Algorithm, State
@@ -16,14 +18,28 @@ T = TypeVar("T")
 def when(condition: Array, update: Callable[[T], T], value: T) -> T:
     """`update(value)` if `condition` holds, else `value`.
 
-    Under `vmap`, `lax.cond` computes `update` always. A loop of one turn skips it unless some
-    run in the batch needs it.
+    Under `vmap`, `lax.cond` computes `update` always. This skips it unless some run in the batch
+    needs it.
     """
-    return jax.lax.while_loop(
-        lambda carry: carry[0],
-        lambda carry: (jnp.zeros_like(condition), update(carry[1])),
-        (condition, value),
-    )[1]
+
+    def updated(old: T) -> T:
+        return jax.tree.map(partial(jnp.where, _for_this_run(condition)), update(old), old)
+
+    return jax.lax.cond(_for_any_run(condition), updated, lambda old: old, value)
+
+
+@custom_vmap
+def _for_any_run(condition: Array) -> Array:
+    return condition
+
+
+@custom_vmap
+def _for_this_run(condition: Array) -> Array:
+    return jnp.array(True)  # a lone run is in the branch only if it needs it
+
+
+_for_any_run.def_vmap(lambda size, batched, conditions: (_for_any_run(conditions.any()), False))
+_for_this_run.def_vmap(lambda size, batched, conditions: (conditions, True))
 
 
 def train(

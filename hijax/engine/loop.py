@@ -53,11 +53,8 @@ def step_key(seed: Array, step: Any) -> Array:
 
 
 def _outcome(state: State, step: Any, limits: Limits) -> Outcome:
-    status = jnp.select(
-        [state.loss <= limits.target, ~state.running, step >= limits.steps],
-        [Status.TARGET.value, state.status, Status.MAX_STEPS.value],
-        Status.RUNNING.value,
-    )
+    status = state.stop_if(step >= limits.steps, Status.MAX_STEPS).status
+    status = jnp.where(state.loss <= limits.target, Status.TARGET.value, status)
     curves = {"loss": state.loss, "cost": state.cost, **state.curves()}
     return Outcome(state.weights, status.astype(jnp.int32), jnp.int32(step), curves)
 
@@ -118,7 +115,7 @@ def _advance(
     def take_step(carry: tuple[Array, Runs, Any]) -> tuple[Array, Runs, Any]:
         step, runs, history = carry
         runs = _each(_step_one, runs, problem, limits, step + 1)
-        record = step // limits.every - taken // limits.every
+        record = jax.lax.div(step, limits.every) - jax.lax.div(taken, limits.every)
         history = {name: history[name].at[record].set(v) for name, v in runs.outcome.curves.items()}
         return step + 1, runs, history
 

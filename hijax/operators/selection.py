@@ -29,7 +29,8 @@ def roulette(key: PRNGKeyArray, fitness: PerIndividual, count: int) -> Int[Array
     best = fitness.min()
     slices = jnp.where(fitness == best, 1, abs(best) / (fitness - best + abs(best)))
     edges = jnp.cumsum(slices)
-    return jnp.searchsorted(edges, edges[-1] * (1 - uniform(key, count))).astype(jnp.int32)
+    spins = edges[-1] * (1 - uniform(key, count))
+    return jnp.searchsorted(edges, spins, method="compare_all" if count <= 256 else "scan")
 
 
 def elitism(

@@ -1,10 +1,13 @@
 import json
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
 import hijax
 from hijax import Status
+from hijax.algorithms.control import when
 from hijax.algorithms.settings import describe
 
 XOR = hijax.problems.xor()
@@ -70,3 +73,18 @@ def test_a_setting_is_found_however_deep_it_lies():
 def test_an_ambiguous_setting_lists_its_paths():
     with pytest.raises(hijax.InputError, match=r"stages\.0\.damping, stages\.1\.damping"):
         hijax.with_settings(hijax.chain(hijax.lm(), hijax.lm(), lengths=1), {"damping": 1})
+
+
+@pytest.mark.parametrize("conditions", [[[0, 0], [0, 0]], [[0, 1], [0, 0]], [[1, 1], [0, 1]]])
+def test_when_skips_what_no_run_in_a_nested_batch_needs(conditions):
+    calls = []
+
+    def doubled(value):
+        jax.debug.callback(lambda: calls.append(1))
+        return 2 * value
+
+    batched = jax.vmap(jax.vmap(lambda condition: when(condition, doubled, jnp.ones(()))))
+    values = jax.jit(batched)(np.array(conditions, bool))
+    jax.effects_barrier()
+    np.testing.assert_array_equal(values, 1 + np.array(conditions))
+    assert bool(calls) == np.any(conditions)
