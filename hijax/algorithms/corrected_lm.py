@@ -20,8 +20,8 @@ from hijax.tasks import Fit, Function, Scalar, Weights
 WORTHWHILE = 0.85
 """A refinement that multiplies the objective by less than this earns another."""
 
-ROWS_PER_WEIGHT = 4
-"""With fewer rows than this, solving the output layer leads to large weights and poor minima."""
+ROWS_PER_WEIGHT = 16
+"""With fewer rows than this, solving the output layer slowed the runs that it was tried on."""
 
 
 class Point(NamedTuple):
@@ -47,7 +47,7 @@ class CorrectedLM(LM):
         output_damping: The last layer's damping, relative to the others'. The loss is nearly
             quadratic in those weights, so they can be trusted to move further.
         solve_outputs: Whether to fit the last layer by least squares at every point tried. By
-            default, where it is linear under squared errors and has four rows to each weight.
+            default, where it is linear under squared errors and has 16 rows to each weight.
 
     Examples:
         >>> algorithm = hijax.restart(hijax.corrected_lm(), period=100)
@@ -57,7 +57,7 @@ class CorrectedLM(LM):
         Improvements to the Levenberg–Marquardt algorithm for nonlinear least-squares minimization.
     """
 
-    damping: float = 0.3
+    damping: float = 0.1
     decrease: float = 0.15
     increase: float = 4.0
     corrections: int = 3
