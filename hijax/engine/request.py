@@ -27,13 +27,14 @@ VERSIONS = {f"{name}_version": importlib.metadata.version(name) for name in ("ja
 }
 
 
-def seed_array(seeds: int | Iterable[int]) -> np.ndarray:
+def seed_array(seeds: Any) -> np.ndarray:
     """The seeds that a count or a sequence stands for."""
     if isinstance(seeds, numbers.Number):
         checks.count("seeds", seeds)
         checks.number("seeds", seeds, 1, MAX_SEED)
-        check_memory(32 * int(seeds), f"{seeds:,} seeds alone", "Ask for fewer.")  # type: ignore[call-overload]
-        return np.arange(seeds, dtype=np.uint32)  # type: ignore[call-overload]
+        count = int(seeds)  # type: ignore[call-overload]
+        check_memory(32 * count, f"{count:,} seeds alone", "Ask for fewer.")
+        return np.arange(count, dtype=np.uint32)
     array = np.asarray(list(seeds) if isinstance(seeds, Iterable) else seeds)
     if array.ndim != 1 or array.dtype.kind not in "iu" or array.min() < 0 or array.max() > MAX_SEED:
         raise InputError(f"seeds must be a count, or a list of whole numbers from 0 to {MAX_SEED}.")
