@@ -9,12 +9,10 @@ import numbers
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-import jax
-import numpy as np
-
 from hijax.algorithms.protocol import Algorithm
 from hijax.algorithms.settings import describe
 from hijax.engine.recipes import AlgorithmRecipe, ProblemRecipe, check_names
+from hijax.engine.request import form
 from hijax.errors import InputError
 from hijax.problem import Problem
 
@@ -54,11 +52,6 @@ class Grid:
             return cell(0)
         stride = math.prod(map(len, list(self.axes.values())[list(self.axes).index(axis) + 1 :]))
         return {str(name): cell(i * stride) for i, name in enumerate(self.axes[axis])}
-
-
-def form(tree: Any) -> tuple[Any, ...]:
-    """What two pytrees must have in common to share a compile."""
-    return jax.tree.structure(tree), *map(np.shape, jax.tree.leaves(tree))
 
 
 def expand(algorithm: Any, problem: Any, grid: Mapping[str, Any] | None, steps: int | None) -> Grid:

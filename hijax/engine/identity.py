@@ -11,8 +11,8 @@ import numpy as np
 
 from hijax.algorithms.settings import describe
 from hijax.engine import loop
-from hijax.engine.grid import Grid, Group, form, to_json
-from hijax.engine.request import Stopping
+from hijax.engine.grid import Grid, Group, to_json
+from hijax.engine.request import Stopping, form
 from hijax.pytree import Pytree
 
 

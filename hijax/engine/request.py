@@ -58,12 +58,16 @@ def check_algorithm(algorithm: Any) -> None:
         )
 
 
+def form(tree: Any) -> tuple[Any, ...]:
+    """What two pytrees must have in common to share a compile."""
+    return jax.tree.structure(tree), *map(np.shape, jax.tree.leaves(tree))
+
+
 def check_problems(problems: Sequence[Any]) -> None:
     """Require problems that can share a compile."""
     if not problems or not all(isinstance(problem, Problem) for problem in problems):
         raise InputError("problem must be a hijax.Problem, or a list of them.")
-    forms = {(jax.tree.structure(p), *map(np.shape, jax.tree.leaves(p))) for p in problems}
-    if len(forms) > 1:
+    if len(set(map(form, problems))) > 1:
         raise InputError(
             "The problems in a list must share their network, loss, options and number of rows. "
             "Pad the shorter ones, with row_weights of 0."

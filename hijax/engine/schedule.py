@@ -183,7 +183,7 @@ class _Driver:
         busy = np.flatnonzero(live.reshape(members.shape).any(axis=1))
         packed = np.flatnonzero(live)[self._in_blocks(int(live.sum()))]
         if len(packed) == len(busy):
-            return members[busy], [blocks[place] for place in busy]
+            return members[busy], [blocks[place] for place in busy.tolist()]
         together = _gather(blocks)
         return members.ravel()[packed], [_take(together, index) for index in packed]
 
