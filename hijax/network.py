@@ -65,6 +65,11 @@ class MLP:
         """For each weight, whether it is a bias."""
         return np.concatenate([np.arange((i + 1) * o) >= i * o for i, o in pairwise(self.sizes)])
 
+    @property
+    def is_narrow(self) -> bool:
+        """Whether a forward pass can be one loop over the rows, which stores no hidden values."""
+        return self.dim <= NARROW and len(self.sizes) <= 3 and self.output != "softmax"
+
     def layers(self, weights: Any) -> list[tuple[Any, Any]]:
         """Each layer's `(matrix, biases)`, from a NumPy or JAX vector. Further axes are kept."""
         shapes = list(pairwise(self.sizes))
@@ -94,9 +99,9 @@ class MLP:
         backpropagation.
         """
         values = [x]
-        # In float64, and with more layers, one fused loop is no faster than matmuls.
-        fits = self.dim <= NARROW and len(self.sizes) <= 3 and x.dtype == jnp.float32
-        layer = _unit_by_unit if fits and weights.ndim == 1 and self.output != "softmax" else _layer
+        # In float64 one fused loop is no faster than matmuls.
+        fuses = self.is_narrow and weights.ndim == 1 and x.dtype == jnp.float32
+        layer = _unit_by_unit if fuses else _layer
         hidden = [HIDDEN_ACTIVATIONS[self.hidden]] * (len(self.sizes) - 2)
         activations = [*hidden, ACTIVATIONS[self.output]]
         for depth, (matrix, biases) in enumerate(self.layers(weights)):
@@ -182,8 +187,13 @@ def _unit_by_unit(activation: Activation, matrix: Array, shift: Array, x: Array)
     return jnp.stack([activation(unit) for unit in sums])
 
 
-# Gradients sum over rows, which matmuls do best.
-_unit_by_unit.defjvp(lambda activation, *both: jax.jvp(partial(_layer, activation), *both))
+@_unit_by_unit.defjvp
+def _narrow_derivative(activation: Activation, primals: Any, tangents: Any) -> tuple[Array, Array]:
+    """Transposed, this stores each layer's deltas once, and sums their products over the rows."""
+    (matrix, shift, x), (d_matrix, d_shift, d_x) = primals, tangents
+    weigh = partial(jnp.matmul, matrix.T, precision="highest")
+    d_sums = jnp.sum(d_matrix[:, :, None] * x[:, None], axis=0) + weigh(d_x) + d_shift
+    return jax.jvp(activation, (weigh(x) + shift,), (jax.lax.optimization_barrier(d_sums),))
 
 
 @jax.jit(static_argnums=0)

@@ -156,7 +156,8 @@ class Problem(Pytree):
     @property
     def footprint(self) -> int:
         """The floats that one forward pass over all rows touches."""
-        return self.rows * self.train.floats_per_row + self.dim
+        is_fused = self.net is not None and self.net.is_narrow and self.rows > FEW_ROWS
+        return self.rows * (1 if is_fused else self.train.floats_per_row) + self.dim
 
     def summary(self) -> dict[str, Any]:
         """The problem in a few names and numbers, for a result's attributes."""

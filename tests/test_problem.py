@@ -89,6 +89,19 @@ def test_gradients_and_gauss_newton_agree_with_finite_differences(
     np.testing.assert_allclose(matrix, expected, rtol=1e-6, atol=1e-6)
 
 
+def test_a_narrow_float32_network_s_own_derivative_agrees_with_float64():
+    problem, weights = hijax.problems.function_fit(), np.random.default_rng(0).normal(size=21)
+
+    def derivatives(dtype):
+        with jax.enable_x64(dtype == "float64"):
+            arguments = jax.tree.map(lambda leaf: leaf.astype(dtype), (problem, weights))
+            return tuned(lambda p, w: (p.loss_and_gradient(w), p.normal_equations(w)), *arguments)
+
+    pairs = zip(*(jax.tree.leaves(derivatives(d)) for d in ("float32", "float64")), strict=True)
+    for single, double in pairs:
+        np.testing.assert_allclose(single, double, atol=1e-5 * np.abs(double).max())
+
+
 def test_a_large_jacobian_s_product_is_the_plain_one(float64):
     matrix = np.random.default_rng(0).normal(size=(30, 201))
     problem = hijax.Problem.from_function(residuals=lambda w: matrix @ w - 1, dim=201)

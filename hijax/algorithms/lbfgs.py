@@ -48,7 +48,7 @@ class LBFGS(Algorithm):
         checks.choice("initializer", self.initializer, INITIALIZERS)
 
     def footprint(self, problem: Problem) -> int:
-        return 2 * problem.footprint + 2 * self.memory * problem.dim
+        return 2 * (problem.rows * problem.train.floats_per_row + self.memory * problem.dim)
 
     def init(self, key: PRNGKeyArray, problem: Problem) -> LBFGSState:
         (weights,) = problem.sample(key, 1, self.initializer)
