@@ -7,8 +7,10 @@ use_environment() {
     if ! cmp -s "$root/pyproject.toml" "$folder/installed.toml"; then
         echo "Installing into $folder ..." >&2
         "${PYTHON:-python3}" -m venv "$folder"
-        "$folder/bin/python" -m pip install --quiet --editable "$root[$2]" >&2
+        "$folder/bin/python" -m pip install --quiet --no-compile --editable "$root[$2]" >&2
         cp "$root/pyproject.toml" "$folder/installed.toml"
     fi
+    # Only the modules that are used get byte-compiled, on their first import.
+    unset PYTHONDONTWRITEBYTECODE
     export PATH="$folder/bin:$PATH"
 }

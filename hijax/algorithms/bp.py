@@ -108,7 +108,7 @@ class BP(Algorithm):
     def _descend_batches(
         self, key: PRNGKeyArray, state: BPState, problem: Problem, size: int
     ) -> BPState:
-        """One pass over the rows. It leaves in `gradient` the largest that any batch had."""
+        """One pass over the rows. It leaves in `gradient` the sum of the batches' magnitudes."""
         rows = problem.rows
         order = jax.random.permutation(key, rows) if self.shuffle else jnp.arange(rows)
         places = jnp.arange(math.ceil(rows / size) * size).reshape(-1, size)
@@ -119,7 +119,7 @@ class BP(Algorithm):
             moved = self._descend(
                 state.replace(current_loss=loss, gradient=gradient), batch, size / rows
             )
-            return moved.replace(gradient=jnp.maximum(state.gradient, abs(gradient))), None
+            return moved.replace(gradient=state.gradient + abs(gradient)), None
 
         return jax.lax.scan(descend, state.replace(gradient=0 * state.current), places)[0]
 
