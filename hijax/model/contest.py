@@ -24,7 +24,7 @@ LINEAR = "linear baseline"
 GENERATIONS, LEAST_GENERATIONS = 50, 5
 WORK, LEAST_BUDGET = 1e9, 2000  # the default budget × rows × weights stays under WORK if it can
 MAX_CELLS = 200_000_000  # seeds × rows × features, all held at once
-RECORDS = 1000
+RECORDS = 10_000
 
 
 @dataclass(frozen=True)

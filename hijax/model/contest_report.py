@@ -17,7 +17,11 @@ def write_contest(contest: Contest, name: str, folder: Path) -> None:
     errors, (axes,) = style.panels()
     plots.distributions(axes, contest.errors)
     axes.set_xlabel(f"{title} on the test rows")
-    figures = {"test-error": errors, **training.figures()}
+    convergence, (by_step, by_cost) = style.panels(2)
+    plots.convergence(by_step, training.shown, "step", log_x=True)  # BP takes 100 times as many
+    plots.convergence(by_cost, training.shown, "cost")
+    style.legend(convergence)
+    figures = {"test-error": errors, "convergence": convergence}
     sections = [
         Section(
             "Error on the test rows",
@@ -35,8 +39,9 @@ def write_contest(contest: Contest, name: str, folder: Path) -> None:
         Section(
             "Loss on the training rows",
             "The loss of the weights that each run would return, which the validation rows choose "
-            "if there are any: the median and the interquartile range.",
-            figures["convergence"],
+            "if there are any: the median and the interquartile range. While GA-BP and PSO-BP "
+            "search, they hold untrained starting weights, so their loss falls only afterwards.",
+            convergence,
             tables.as_text(training.summary),
         ),
     ]

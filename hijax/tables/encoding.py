@@ -58,7 +58,7 @@ class Encoder(NamedTuple):
 
     def features(self, table: Table) -> NDArray[np.float64]:
         """The features `(rows, features)` of a table that has this encoder's columns."""
-        numbers = _stack([table.numbers(name) for name in self.numeric], len(table), float)
+        numbers = _stack([table.numbers(name) for name in self.numeric.tolist()], len(table), float)
         texts = [self._respelt(table, column) for column in range(len(self.text))]
         return encode(self, numbers, _stack(texts, len(table), object))
 

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hijax.errors import InputError, unknown_name
+from hijax.tables.encoding import fold
 from hijax.tables.table import Table
 
 TASKS = ("regression", "classification")
@@ -71,12 +72,17 @@ class Samples:
         inputs = [name if self.inputs.is_numeric(name) else f"{name} (text)" for name in names]
         header = "a header" if self.inputs.has_header else "no header"
         classes = f" into {listed(self.classes)}" if self.classes else ""
+        texts = {
+            name: self.inputs.cells[name] for name in names if not self.inputs.is_numeric(name)
+        }
+        texts[self.targets[0]] = pd.Series(self.classes)
         return {
             "Read": [f"{len(self):,} rows and {len(self.columns):,} columns, with {header}"],
             "Target": [listed(self.targets)],
             "Task": [self.task + classes],
             "Inputs": [listed(inputs)],
             "Dropped": list(self.notes),
+            "Check": [note for item in texts.items() if (note := _spelt_twice(*item))],
         }
 
     def take(self, rows: NDArray[np.intp]) -> "Samples":
@@ -126,6 +132,15 @@ def listed(names: Sequence[str], most: int = 20) -> str:
     """Names with commas between, cut short if there are many."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def _spelt_twice(name: str, cells: pd.Series) -> str | None:
+    """A note on two values that may be one, typed in two ways. They may also be Aa and AA."""
+    first: dict[str, str] = {}
+    for cell in cells.unique()[:1000]:
+        if (other := first.setdefault(fold(cell), cell)) != cell:
+            return f"column {name!r}: {other!r} and {cell!r} count as different values"
+    return None
 
 
 def _read_targets(

@@ -40,3 +40,8 @@ def test_an_empty_column_that_could_shift_the_others_is_refused(models, frame):
     shifted = unnamed(frame[[*INPUTS, "a"]].assign(**{"<script>": ""}))
     with pytest.raises(InputError, match="spacer"):
         match_columns(models["regressor"], Table.from_data(shifted))
+
+
+def test_a_stray_word_in_a_new_table_is_reported_with_its_place(models, frame):
+    with pytest.raises(InputError, match="Row 1, column '气温': 'warm'"):
+        models["classifier"].predict(Table.from_data(frame.assign(气温="warm")))

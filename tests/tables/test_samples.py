@@ -52,3 +52,10 @@ def test_rows_without_a_target_are_dropped_and_reported():
 def test_a_table_that_cannot_be_learnt_is_refused(y, roles, message):
     with pytest.raises(InputError, match=message):
         select(y, **roles)
+
+
+def test_a_label_typed_in_two_ways_is_pointed_out():
+    assert select(["fog", "clear", "fog"]).facts()["Check"] == []
+    assert select(["fog", "clear", "Fog", "fog"]).facts()["Check"] == [
+        "column 'y': 'Fog' and 'fog' count as different values"
+    ]
