@@ -36,6 +36,7 @@ plugins:
       handlers:
         python:
           options:
+            extensions: [scripts/docs_hooks.py]
             show_root_heading: true
             show_source: false
             show_bases: false
