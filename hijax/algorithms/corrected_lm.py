@@ -82,6 +82,10 @@ class CorrectedLM(LM):
             return prepared
         return prepared.replace(solve_outputs=linear and task.rows >= ROWS_PER_WEIGHT * task.dim)
 
+    def footprint(self, problem: Problem) -> int:
+        # In a block every run waits for the longest refinement, so blocks should be small.
+        return 4 * super().footprint(problem)
+
     def propose(self, state: LMState, problem: Problem) -> Proposal:
         task, start, (matrix, gradient) = problem.train, state.current, state.equations
         unit = task.divisor / task.curvature  # of the normal equations, per unit of objective
