@@ -1,6 +1,5 @@
 """Fog over a whole year, each hour forecast by a model that never saw its day."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -24,14 +23,13 @@ LBFGS_STEPS = 200
 
 
 def run(table: pd.DataFrame, seeds: int) -> dict[str, xr.Dataset]:
-    """Each network on each fold. Those trained by LM are slow, and take three seeds in five."""
-    fewer = math.ceil(seeds * 3 / 5)
+    """Each network on each fold."""
     squared, entropy = (
         [fog_data.prepare(table, fold, loss)[0] for fold in fog_data.folds(table)]
         for loss in ("mse", "cross_entropy")
     )
-    runs = {"GA-BP": hijax.run(AS_WORDED, squared, fewer, toolbox.STEPS)}
-    runs |= toolbox.at_equal_cost(runs.values(), squared, fewer)
+    runs = {"GA-BP": hijax.run(AS_WORDED, squared, seeds, toolbox.STEPS)}
+    runs |= toolbox.at_equal_cost(runs.values(), squared, seeds)
     return runs | {PENALISED: hijax.run(hijax.lbfgs(), entropy, seeds, LBFGS_STEPS)}
 
 
