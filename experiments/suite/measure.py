@@ -32,7 +32,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "population 1": {"population": 1},
     "population 8": {"population": 8},
 }
-ABLATION_LIMIT = 5
+ABLATION_LIMIT = 10
 """An ablated run stops at this many times the expected cost of the whole method."""
 
 
