@@ -1,4 +1,6 @@
+from . import analysis as analysis
 from . import problems as problems
+from . import sklearn as sklearn
 from .algorithms.bayesian_lm import bayesian_lm as bayesian_lm
 from .algorithms.bp import bp as bp
 from .algorithms.chain import chain as chain

@@ -116,17 +116,23 @@ class Fit(Pytree):
         logits = self.loss_name == "cross_entropy"
         return dataclasses.replace(self.net, output="linear") if logits else self.net
 
-    def total(self, weights: Columns) -> Float[Array, " *network"]:
+    def outputs(self, weights: Columns) -> Array:
+        """What the loss is computed from: the network's outputs, or their logits."""
+        return self._scored_net.forward(weights, self.x)[-1]
+
+    def total_of(self, outputs: Array) -> Float[Array, " *network"]:
         """The sum of the loss's terms."""
+        terms = self.rule.terms(outputs, self.y)
+        return jnp.sum(terms if self.row_weights is None else terms * self.row_weights, (0, 1))
+
+    def total(self, weights: Columns) -> Float[Array, " *network"]:
         data = self if weights.ndim == 1 else jax.tree.map(lambda array: array[..., None], self)
-        terms = self.rule.terms(self._scored_net.forward(weights, data.x)[-1], data.y)
-        return jnp.sum(terms if data.row_weights is None else terms * data.row_weights, (0, 1))
+        return data.total_of(data.outputs(weights))
 
     def normal_equations(self, weights: Weights) -> NormalEquations:
         """`JᵀJ` and `Jᵀr`."""
         assert self.rule.linearise is not None
-        outputs = self._scored_net.forward(weights, self.x)[-1]
-        factor, residuals = self.rule.linearise(outputs, self.y)
+        factor, residuals = self.rule.linearise(self.outputs(weights), self.y)
         if self.row_weights is not None:
             root = jnp.sqrt(self.row_weights)
             factor, residuals = factor * root, residuals * root
@@ -189,18 +195,20 @@ class Function(Pytree):
     def is_smooth(self) -> bool:
         return self.residuals_per_row > 0
 
-    def _value(self, weights: Weights) -> Array:
+    def outputs(self, weights: Weights) -> Array:
         return jnp.asarray(self.function(weights), weights.dtype)
 
     def total(self, weights: Columns) -> Float[Array, " *network"]:
         if weights.ndim > 1:
             return jax.vmap(self.total, in_axes=1)(weights)
-        value = self._value(weights)
-        return jnp.sum(value**2) if self.residuals_per_row else value
+        return self.total_of(self.outputs(weights))
+
+    def total_of(self, outputs: Array) -> Scalar:
+        return jnp.sum(outputs**2) if self.residuals_per_row else outputs
 
     def normal_equations(self, weights: Weights) -> NormalEquations:
-        jacobian = jax.jacfwd(self._value)(weights).reshape(-1, self.dim)
-        return _products(jacobian.T, self._value(weights).ravel())
+        jacobian = jax.jacfwd(self.outputs)(weights).reshape(-1, self.dim)
+        return _products(jacobian.T, self.outputs(weights).ravel())
 
     def take(self, rows: Array, counted: Array | None = None) -> Self:
         return self

@@ -10,6 +10,7 @@ from jaxtyping import Array, PRNGKeyArray
 from hijax import checks, linalg
 from hijax.algorithms.control import when
 from hijax.algorithms.lm import LM, LMState
+from hijax.algorithms.protocol import Status
 from hijax.problem import Problem
 from hijax.tasks import Fit, Scalar
 
@@ -21,6 +22,7 @@ class BayesianLMState(LMState):
     ridge: Scalar
     effective_weights: Scalar
     trials: Array
+    weighed: Array
 
     def curves(self) -> dict[str, Scalar]:
         return {"effective_weights": self.effective_weights}
@@ -72,17 +74,26 @@ class BayesianLM(LM):
             ridge=jnp.asarray(self.ridge, float),
             effective_weights=jnp.asarray(problem.dim, float),
             trials=jnp.int32(0),
+            weighed=jnp.array(False),
         )
 
     def step(self, key: PRNGKeyArray, state: Any, problem: Problem) -> BayesianLMState:
         state = super().step(key, state, _penalised(problem, state.ridge))
         state = state.replace(trials=state.trials + 1)
-        due = state.moved & (state.trials > self.warm_up)
+        # A fit that is finished within the warm-up accepts no later trial, and must go on too.
+        stuck = (state.damping > self.max_damping) & ~state.weighed
+        due = stuck | (state.moved & (state.weighed | (state.trials > self.warm_up)))
+        state = state.replace(
+            status=jnp.where(stuck, Status.RUNNING.value, state.status),
+            damping=jnp.where(stuck, self.damping, state.damping),
+            moved=state.moved | stuck,
+            weighed=state.weighed | due,
+        )
         return when(due, lambda state: _weigh_evidence(state, problem, self.caution), state)
 
 
 def _weigh_evidence(state: BayesianLMState, problem: Problem, caution: float) -> BayesianLMState:
-    """Set α/β anew, from the `JᵀJ + (α/β) I` of the trial just accepted."""
+    """Set α/β anew, from the `JᵀJ + (α/β) I` of the last trial."""
     train, weights = problem.train, state.current
     effective = problem.dim - state.ridge * _trace_of_inverse(state.equations[0])
 

@@ -15,7 +15,7 @@ from hijax.errors import InputError
 from hijax.operators.units import output_layer_cost, solve_output_layer
 from hijax.problem import Problem
 from hijax.pytree import static
-from hijax.tasks import Fit, Function, Scalar, Weights
+from hijax.tasks import Fit, Scalar, Weights
 
 WORTHWHILE = 0.85
 """A refinement that multiplies the objective by less than this earns another."""
@@ -92,11 +92,11 @@ class CorrectedLM(LM):
         shares = jnp.where(_in_last_layer(problem), self.output_damping, 1)
         damping = state.damping * state.objective * task.divisor * shares
         factor = linalg.cholesky(matrix + jnp.diag(damping))
-        _, pull_back = jax.vjp(partial(_outputs, task), start)
+        _, pull_back = jax.vjp(task.outputs, start)
         evaluate = partial(self._evaluate, problem, damping[-1])
 
         def corrected(point: Point) -> Point:
-            (slope,) = pull_back(jax.grad(partial(_loss, task))(point.outputs))
+            (slope,) = pull_back(jax.grad(task.total_of)(point.outputs) / task.divisor)
             slope += jax.grad(problem.objective)(point.weights, point.loss)
             imbalance = unit * slope + damping * (point.weights - start)
             return evaluate(point.weights - linalg.cholesky_solve(factor, imbalance))
@@ -122,8 +122,8 @@ class CorrectedLM(LM):
             ridge = 0.0 if problem.penalty is None else problem.penalty * task.divisor
             weights, outputs = solve_output_layer(weights, task, ridge, output_damping)
         else:
-            outputs = _outputs(task, weights)
-        loss = _loss(task, outputs)
+            outputs = task.outputs(weights)
+        loss = task.total_of(outputs) / task.divisor
         return Point(weights, outputs, loss, problem.objective(weights, loss))
 
     def _cost(self, problem: Problem, corrections: Array, doublings: Array) -> Array:
@@ -154,20 +154,6 @@ def _in_last_layer(problem: Problem) -> np.ndarray:
     net = problem.net
     count = 0 if net is None else (net.sizes[-2] + 1) * net.sizes[-1]
     return np.arange(problem.dim) >= problem.dim - count
-
-
-def _outputs(task: Fit | Function, weights: Weights) -> Array:
-    """What the loss is computed from: residuals, or a network's outputs or logits."""
-    if isinstance(task, Function):
-        return task._value(weights)
-    return task._scored_net.forward(weights, task.x)[-1]
-
-
-def _loss(task: Fit | Function, outputs: Array) -> Scalar:
-    if isinstance(task, Function):
-        return jnp.sum(outputs**2)
-    terms = task.rule.terms(outputs, task.y)
-    return jnp.sum(terms if task.row_weights is None else terms * task.row_weights) / task.divisor
 
 
 corrected_lm = CorrectedLM

@@ -96,10 +96,10 @@ def test_bayesian_lm_finds_the_ridge_of_greatest_evidence():
 
     noise, prior = np.exp(optimize.minimize(surprise, [0, 0]).x)
     expected = np.linalg.solve(design.T @ design + noise / prior * np.eye(9), design.T @ y)
-    result = hijax.run(
-        hijax.bayesian_lm(warm_up=2), hijax.Problem(hijax.MLP((8, 1)), x, y), steps=100
-    )
-    np.testing.assert_allclose(result.weights[0], expected, atol=1e-4)
+    problem = hijax.Problem(hijax.MLP((8, 1)), x, y)
+    for warm_up in (2, 8, 80):  # the fit itself is finished within the longer two
+        result = hijax.run(hijax.bayesian_lm(warm_up=warm_up), problem, steps=200)
+        np.testing.assert_allclose(result.weights[0], expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("algorithm", [hijax.rprop(), hijax.lm()], ids=["rprop", "lm"])
