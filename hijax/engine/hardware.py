@@ -15,6 +15,7 @@ SKIPPED_PASSES = (
     "tree_reduction_rewriter",  # cuts each sum into windows, which do not vectorise
     "cse_barrier_expander",  # drops the barriers that keep random numbers from being recomputed
     "cpu-parallel-task-assigner",  # splits loops between cores that have their own blocks to run
+    "small-while-loop-hoisting",  # hands tiny loops to an emitter that aborts at a barrier
 )
 CPU_OPTIONS = (
     ("xla_disable_hlo_passes", ",".join(SKIPPED_PASSES)),

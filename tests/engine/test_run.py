@@ -133,3 +133,14 @@ def test_batched_linear_algebra_cannot_deadlock(algorithm, problem, takes_turns,
     monkeypatch.setattr(lapack, "_TURN", Turn())
     assert (hijax.run(algorithm, problem, seeds=20, steps=10).stopped_at == 10).all()
     assert Turn.taken == takes_turns
+
+
+@pytest.mark.parametrize(
+    "algorithm",
+    [hijax.hi(population=2), hijax.ga(population=2), hijax.bp(batch_size=1)],
+    ids=["hi", "ga", "bp"],
+)
+def test_the_smallest_loops_compile(algorithm):
+    problem = hijax.Problem(hijax.MLP((1, 1)), [0, 1], [0.5, 0.5])
+    result = hijax.run(algorithm, problem, steps=100, dtype="float32")
+    assert result.loss[0, -1] < result.loss[0, 0]
