@@ -18,7 +18,7 @@ parser.add_argument("parts", nargs="*", default=["peers", "random", "scaling", "
 parser.add_argument("--out", type=Path, default=Path("results/speed"))
 parser.add_argument("--repeats", type=int, default=7)
 parser.add_argument("--only", default="", help="time only the workloads whose name holds this")
-parser.add_argument("--shapes", type=int, default=15, help="how many random shapes to draw")
+parser.add_argument("--shapes", type=int, default=10, help="how many random shapes to draw")
 parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="of those shapes")
 options = parser.parse_args()
 
