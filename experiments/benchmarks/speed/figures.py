@@ -39,6 +39,8 @@ def _scaling(rows: list[dict[str, Any]]) -> Figure:
         )
         log_scale(axes, "x")
         log_scale(axes, "y")
+        if values.max() < 100 * values.min():  # the usual ticks would crowd
+            axes.set_xticks(values)
         axes.set_xlabel(row["axis"] if " " in row["axis"] else f"PSO {row['axis']}")
     for axes in grid[len(rows) :]:
         axes.remove()
