@@ -42,6 +42,13 @@ def probability(argument: str, value: Any) -> None:
     number(argument, value, 0, 1)
 
 
+def factors(increase: Any, decrease: Any) -> None:
+    """Require a factor of at least 1, and one in (0, 1]."""
+    number("increase", increase, low=1)
+    positive("decrease", decrease)
+    number("decrease", decrease, 0, 1)
+
+
 def choice(argument: str, value: Any, valid: Collection[str]) -> None:
     """Require one of the `valid` names."""
     if not isinstance(value, str) or value not in valid:

@@ -68,10 +68,9 @@ class LM(Algorithm):
     initializer: str = static(default="uniform")
 
     def __post_init__(self) -> None:
-        for name in ("damping", "decrease", "max_damping"):
+        for name in ("damping", "max_damping"):
             checks.positive(name, getattr(self, name))
-        checks.number("decrease", self.decrease, 0, 1)
-        checks.number("increase", self.increase, low=1)
+        checks.factors(self.increase, self.decrease)
         if self.epochs is not None:
             checks.count("epochs", self.epochs)
         if self.goal is not None:

@@ -54,7 +54,13 @@ def adaptive_rate(
     """
     checks.probability("momentum", momentum)
     checks.number("max_rise", max_rise, low=1)
-    rule = {"momentum": momentum, "max_rise": max_rise, **_factors(increase, decrease)}
+    checks.factors(increase, decrease)
+    rule: dict[str, Any] = {
+        "momentum": momentum,
+        "max_rise": max_rise,
+        "increase": increase,
+        "decrease": decrease,
+    }
     return bp(learning_rate, guarded_descent, initializer=initializer, **rule)
 
 
@@ -82,7 +88,8 @@ def rprop(
         Riedmiller (1994), Advanced supervised learning in multi-layer perceptrons.
     """
     checks.positive("max_step", max_step)
-    rule = {"max_step": max_step, **_factors(increase, decrease)}
+    checks.factors(increase, decrease)
+    rule: dict[str, Any] = {"max_step": max_step, "increase": increase, "decrease": decrease}
     return bp(learning_rate, resilient_descent, initializer=initializer, **rule)
 
 
@@ -100,10 +107,3 @@ def adam(learning_rate: float = 0.01, **settings: Any) -> BP:
         Kingma and Ba (2015), Adam: a method for stochastic optimization.
     """
     return bp(learning_rate, optax.adam, **settings)
-
-
-def _factors(increase: float, decrease: float) -> dict[str, Any]:
-    checks.number("increase", increase, low=1)
-    checks.positive("decrease", decrease)
-    checks.number("decrease", decrease, 0, 1)
-    return {"increase": increase, "decrease": decrease}
