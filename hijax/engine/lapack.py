@@ -15,11 +15,32 @@ _PRIMITIVES = {getattr(linalg, name) for name in dir(linalg) if name.endswith("_
 _TURN = threading.Lock()
 
 
-@functools.cache
-def blas_threads() -> ThreadpoolController:
-    """The control of BLAS's own threads, which would fight ours for the cores."""
-    importlib.import_module("scipy.linalg")  # the library that jaxlib calls must be loaded first
-    return ThreadpoolController()
+class _OneBlasThread:
+    """While any thread is inside, BLAS starts none of its own: they would fight ours for cores."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+
+    @functools.cached_property
+    def _controller(self) -> ThreadpoolController:
+        importlib.import_module("scipy.linalg")  # the library that jaxlib calls must be loaded
+        return ThreadpoolController()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._limit = self._controller.limit(limits=1, user_api="blas")
+            self._holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._limit.restore_original_limits()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 def turns(program: Jaxpr) -> Any:

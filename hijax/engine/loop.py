@@ -103,9 +103,9 @@ def _advance(
 ) -> tuple[Runs, dict[str, Array]]:
     """Take the steps after `taken` up to `until`, and return each curve as `(record, run)`.
 
-    Record `taken // every + 1` comes first. Records after a run's last step are meaningless.
-    If `until` is 0 the runs are started instead. One program does both, because most of their
-    kernels are the same and XLA then compiles those once.
+    The curves at `taken` come first, then record `taken // every + 1`. Records after a run's
+    last step are meaningless. If `taken` is 0 the runs are started first. One program does both,
+    because most of their kernels are the same and XLA then compiles those once.
     """
 
     def unfinished(carry: tuple[Array, Runs, Any]) -> Array:
@@ -115,13 +115,13 @@ def _advance(
     def take_step(carry: tuple[Array, Runs, Any]) -> tuple[Array, Runs, Any]:
         step, runs, history = carry
         runs = _each(_step_one, runs, problem, limits, step + 1)
-        record = jax.lax.div(step, limits.every) - jax.lax.div(taken, limits.every)
+        record = 1 + jax.lax.div(step, limits.every) - jax.lax.div(taken, limits.every)
         history = {name: history[name].at[record].set(v) for name, v in runs.outcome.curves.items()}
         return step + 1, runs, history
 
-    runs = jax.lax.cond(until == 0, _start, lambda runs, *_: runs, runs, problem, limits)
-    empty = jax.tree.map(lambda v: jnp.zeros((RECORDS, *v.shape), v.dtype), runs.outcome.curves)
-    return jax.lax.while_loop(unfinished, take_step, (taken, runs, empty))[1:]
+    runs = jax.lax.cond(taken == 0, _start, lambda runs, *_: runs, runs, problem, limits)
+    history = jax.tree.map(lambda v: jax.lax.broadcast(v, [1 + RECORDS]), runs.outcome.curves)
+    return jax.lax.while_loop(unfinished, take_step, (taken, runs, history))[1:]
 
 
 @functools.cache

@@ -1,7 +1,5 @@
 """Collect what runs report, as NumPy arrays with a first axis over the runs."""
 
-import threading
-
 import numpy as np
 
 from hijax.algorithms.protocol import Status
@@ -16,34 +14,25 @@ def recorded_steps(steps: int, every: int) -> np.ndarray:
 class Records:
     """Filled by several threads, each writing its own runs."""
 
-    def __init__(self, runs: int, steps: int, every: int) -> None:
+    def __init__(self, runs: int, steps: int, every: int, shapes: Outcome) -> None:
         self.every = every
         self.steps = recorded_steps(steps, every)
         self.status = np.zeros(runs, np.int8)
         self.stopped_at = np.zeros(runs, np.int32)
-        self._history: dict[str, np.ndarray] = {}
-        self._final: dict[str, np.ndarray] = {}
-        self._allocation = threading.Lock()
-
-    def begin(self, runs: np.ndarray, outcome: Outcome) -> None:
-        """Record step 0. The first call shows which curves there are."""
-        with self._allocation:
-            if not self._history:
-                count, dtype = len(self.status), outcome.weights.dtype
-                self.weights = np.empty((count, outcome.weights.shape[1]), dtype)
-                for name in outcome.curves:
-                    self._final[name] = np.empty(count, dtype)
-                    self._history[name] = np.empty((count, len(self.steps)), dtype)
-        for name, values in outcome.curves.items():
-            self._history[name][runs, 0] = values
+        dtype = shapes.weights.dtype
+        self.weights = np.empty((runs, shapes.weights.shape[1]), dtype)
+        self._final = {name: np.empty(runs, dtype) for name in shapes.curves}
+        self._history = {name: np.empty((runs, len(self.steps)), dtype) for name in shapes.curves}
 
     def extend(
         self, runs: np.ndarray, taken: int, until: int, history: dict[str, np.ndarray]
     ) -> None:
-        """Record the steps after `taken`, up to `until`."""
-        first, last = taken // self.every + 1, -(-until // self.every)
+        """Record the steps after `taken` up to `until`, and the start if `taken` is 0."""
+        first, last = taken // self.every, -(-until // self.every)
+        known = int(taken > 0)
         for name, values in history.items():
-            self._history[name][runs, first : last + 1] = np.asarray(values)[: last + 1 - first].T
+            new = np.asarray(values)[known : last + 1 - first]
+            self._history[name][runs, first + known : last + 1] = new.T
 
     def finish(self, runs: np.ndarray, outcome: Outcome) -> None:
         """Record how runs ended."""
@@ -57,7 +46,8 @@ class Records:
     def trim(self) -> None:
         """Drop the records after the longest run's last step."""
         self.steps = recorded_steps(int(self.stopped_at.max()), self.every)
-        self._history = {k: v[:, : len(self.steps)].copy() for k, v in self._history.items()}
+        for name, history in self._history.items():
+            self._history[name] = np.ascontiguousarray(history[:, : len(self.steps)])
 
     def curves(self) -> dict[str, np.ndarray]:
         """Each curve as `(run, record)`, held at its last value once a run has stopped."""

@@ -13,7 +13,7 @@ import numpy as np
 from hijax.algorithms.protocol import Algorithm, Status
 from hijax.engine import loop
 from hijax.engine.hardware import Hardware, free_memory
-from hijax.engine.lapack import blas_threads, turns
+from hijax.engine.lapack import one_blas_thread, turns
 from hijax.engine.loop import Limits, Runs
 from hijax.engine.records import Records
 from hijax.engine.results import check_memory
@@ -62,7 +62,7 @@ def execute(job: Job, on_progress: Callable[[float], None] = lambda runs: None) 
     rounds = -(-blocks // (threads * most))
     size = job.block * -(-blocks // (threads * rounds))
     waves = [np.arange(first, min(first + size, count)) for first in range(0, count, size)]
-    with blas_threads().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
+    with one_blas_thread, ThreadPoolExecutor(threads) as pool:
         try:
             for _ in pool.map(driver.run_wave, waves):
                 pass
@@ -103,7 +103,6 @@ class _Driver:
         self.job, self.on_progress = job, on_progress
         self.cancelled = threading.Event()
         self.advance = loop.compiled(job.hardware.devices, job.hardware.options)
-        self.records = Records(len(job.seeds), job.limits.steps, job.limits.every)
         self.algorithms = _stack(job.algorithms, job.dtype)
         workspace = job.hardware.floats(job.dtype)
         problems = [problem.replace(workspace=workspace) for problem in job.problems]
@@ -117,7 +116,7 @@ class _Driver:
                 (shared, Limits(np.int32(steps), np.int32(every), target, budget))
             )
             first = np.zeros(job.block, int)
-            shapes = loop.shapes(self._unstarted(first), *self.shared)
+            shapes = loop.shapes(self._runs(first), *self.shared)
             self.block_bytes = sum(s.size * s.dtype.itemsize for s in jax.tree.leaves(shapes))
             check_memory(
                 STATE_COPIES * self.block_bytes * job.hardware.threads // len(job.hardware.devices),
@@ -126,9 +125,9 @@ class _Driver:
                 free_memory(job.hardware.devices[0]),
             )
             zeros = jax.tree.map(lambda s: _library(s).zeros(s.shape, s.dtype), shapes)
-            self.blank = jax.device_put(zeros)
-            span = np.int32(0), np.int32(0)
-            program = self.advance.trace(self._unstarted(first, *self.blank), *self.shared, *span)
+            self.blank = jax.device_put(self._runs(first, *zeros))
+            program = self.advance.trace(self._unstarted(first), *self.shared, *_span(0, 0))
+        self.records = Records(len(job.seeds), steps, every, shapes[1])
         self.turn = turns(program.jaxpr.jaxpr)
         # How many steps of one block take PATIENCE, as last measured.
         self.pace = 4 * WAVE
@@ -146,11 +145,11 @@ class _Driver:
             return
         with self._precision():  # the setting belongs to the thread
             members = wave[self._in_blocks(len(wave))]
-            blocks, _ = self._call([self._unstarted(ids, *self.blank) for ids in members], 0, 0)
-            outcome = _gather([block.outcome for block in blocks])
-            self.records.begin(members.ravel(), outcome)
+            blocks: Sequence[Runs] = [self._unstarted(ids) for ids in members]
             taken, credited = 0, 0.0
             while not self.cancelled.is_set():
+                blocks, taken = self._advance(members, blocks, taken)
+                outcome = _gather([block.outcome for block in blocks])
                 live = outcome.status == Status.RUNNING
                 self.records.finish(members.ravel()[~live], _take(outcome, ~live))
                 left = len(np.unique(members.ravel()[live]))
@@ -158,23 +157,18 @@ class _Driver:
                 self.on_progress(done - credited)
                 if not left:
                     return
-                members, blocks = self._without_finished(members, blocks, live)
-                blocks, taken = self._advance(members, blocks, taken)
-                outcome, credited = _gather([block.outcome for block in blocks]), done
+                (members, blocks), credited = self._without_finished(members, blocks, live), done
 
-    def _unstarted(self, ids: np.ndarray, *blank: Any) -> Runs:
+    def _runs(self, ids: np.ndarray, *state_and_outcome: Any) -> Runs:
         algorithms = _take(self.algorithms, self.job.algorithm_of[ids])
         problems = _take(self.own_problems, self.job.problem_of[ids])
-        return Runs(algorithms, problems, self.job.seeds[ids], *blank)
+        return Runs(algorithms, problems, self.job.seeds[ids], *state_and_outcome)
 
-    def _call(self, blocks: Sequence[Runs], taken: int, until: int) -> tuple[Any, ...]:
-        """The advanced blocks, and their histories."""
-        span = np.int32(taken), np.int32(until)
-        # All are queued before any is awaited, so the device never waits for Python.
-        with self.turn:
-            advanced = [self.advance(block, *self.shared, *span) for block in blocks]
-            jax.block_until_ready([block.outcome.status for block, _ in advanced])
-        return tuple(zip(*advanced, strict=True))
+    def _unstarted(self, ids: np.ndarray) -> Runs:
+        if len(self.job.algorithms) == len(self.job.problems) == 1:
+            # Sending each setting to the device again would take longer than a short run.
+            return self.blank._replace(seed=self.job.seeds[ids])
+        return self._runs(ids, self.blank.state, self.blank.outcome)
 
     def _without_finished(
         self, members: np.ndarray, blocks: Sequence[Runs], live: np.ndarray
@@ -194,12 +188,20 @@ class _Driver:
         stride = max(1, self.pace // len(blocks))
         until = min(steps, taken + stride, (taken // every + loop.RECORDS) * every)
         began = time.perf_counter()
-        blocks, histories = self._call(blocks, taken, until)
+        # All are queued before any is awaited, so the device never waits for Python.
+        with self.turn:
+            advanced = [self.advance(block, *self.shared, *_span(taken, until)) for block in blocks]
+            blocks, histories = zip(*advanced, strict=True)
+            jax.block_until_ready([block.outcome.status for block in blocks])
         for ids, history in zip(members, histories, strict=True):
             self.records.extend(ids, taken, until, history)
         done = (until - taken) * len(blocks)
         self.pace = int(done * PATIENCE / (time.perf_counter() - began))
         return blocks, until
+
+
+def _span(taken: int, until: int) -> tuple[np.int32, np.int32]:
+    return np.int32(taken), np.int32(until)
 
 
 def _round_down(value: float, dtype: np.dtype) -> np.ndarray:

@@ -22,7 +22,6 @@ from hijax.engine.folder import MANIFEST, Chunk, Folder, locked
 from hijax.engine.grid import expand, to_json
 from hijax.engine.hardware import Hardware
 from hijax.engine.identity import difference, identify
-from hijax.engine.lapack import blas_threads
 from hijax.engine.progress import progress_bar
 from hijax.engine.schedule import execute
 from hijax.errors import InputError
@@ -194,9 +193,7 @@ class Sweep:
                 return chunk
             return None
 
-        # Held here too, or the chunks' own limits would be lifted out of order.
-        one_blas_thread = blas_threads().limit(limits=1, user_api="blas")
-        with one_blas_thread, ThreadPoolExecutor(self.hardware.threads) as pool:
+        with ThreadPoolExecutor(self.hardware.threads) as pool:
             try:
                 while pending := list(filter(None, pool.map(attempt, pending))):
                     time.sleep(0.2)

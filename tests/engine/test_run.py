@@ -1,16 +1,19 @@
 import dataclasses
 import json
+from contextlib import ExitStack
 
 import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import hijax
 from hijax import Status
 from hijax.engine import lapack
 from hijax.engine.hardware import Hardware
+from hijax.engine.lapack import one_blas_thread
 
 XOR = hijax.problems.xor()
 RAMP = hijax.Problem.from_function(lambda w: w[0], dim=1, bounds=(0, 1000))
@@ -144,3 +147,19 @@ def test_the_smallest_loops_compile(algorithm):
     problem = hijax.Problem(hijax.MLP((1, 1)), [0, 1], [0.5, 0.5])
     result = hijax.run(algorithm, problem, steps=100, dtype="float32")
     assert result.loss[0, -1] < result.loss[0, 0]
+
+
+def test_blas_gets_its_threads_back_when_runs_overlap():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with one_blas_thread:  # loads the libraries
+        pass
+    with threadpool_limits(2, "blas"), ExitStack() as first, ExitStack() as second:
+        before = threads()
+        first.enter_context(one_blas_thread)
+        second.enter_context(one_blas_thread)
+        first.close()
+        assert threads() == {1}
+        second.close()
+        assert threads() == before
