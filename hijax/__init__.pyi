@@ -24,6 +24,7 @@ from .algorithms.trainers import adam as adam
 from .algorithms.trainers import adaptive_rate as adaptive_rate
 from .algorithms.trainers import momentum as momentum
 from .algorithms.trainers import rprop as rprop
+from .engine.hardware import Hardware as Hardware
 from .engine.load import load as load
 from .engine.run import run as run
 from .engine.store import save as save
