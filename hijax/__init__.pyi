@@ -30,6 +30,9 @@ from .engine.run import run as run
 from .engine.store import save as save
 from .engine.sweep import sweep as sweep
 from .errors import InputError as InputError
+from .model.export import export_model as export_model
+from .model.storage import load_model as load_model
+from .model.storage import save_model as save_model
 from .network import MLP as MLP
 from .network import hidden_sizes as hidden_sizes
 from .operators.learning_rates import decaying_rate as decaying_rate

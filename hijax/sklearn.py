@@ -95,10 +95,10 @@ class Regressor(RegressorMixin, _Estimator):
         random_state: The seed; a number gives the model of `hijax fit --seed`.
 
     Attributes:
-        model_: The fitted model, for `save_model` and `export_model`.
+        model_: The fitted model, for `hijax.save_model` and `hijax.export_model`.
         loss_curves_: Each member's training loss, as `(member, record)`.
 
-    Example:
+    Examples:
         >>> x = np.linspace(-2, 2, 40)[:, None]
         >>> Regressor(random_state=0).fit(x, x[:, 0] ** 2).predict([[1.5]]).round(1)
         array([2.2])
@@ -128,7 +128,7 @@ class Classifier(ClassifierMixin, _Estimator):
     Attributes:
         classes_: The labels, in the order of `predict_proba`'s columns.
 
-    Example:
+    Examples:
         >>> x = np.linspace(-2, 2, 40)[:, None]
         >>> labels = np.where(x[:, 0] > 0, "fog", "clear")
         >>> Classifier(random_state=0).fit(x, labels).predict([[1.5]]).tolist()

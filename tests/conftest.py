@@ -1,3 +1,5 @@
+import os
+import tempfile
 from itertools import pairwise
 
 import jax
@@ -20,6 +22,21 @@ def pytest_addoption(parser):
         default="experiments/differential_evolution.py:DifferentialEvolution",
         help="FILE:NAME of an algorithm of your own, for the contract tests",
     )
+
+
+def pytest_configure(config):
+    """Workers and commands share what they compile, for this run of the tests alone."""
+    if not hasattr(config, "workerinput"):
+        folder = tempfile.TemporaryDirectory()
+        config.add_cleanup(folder.cleanup)
+        settings = {
+            "jax_compilation_cache_dir": folder.name,
+            "jax_compilation_cache_max_size": 2**31,  # with a limit, JAX locks the folder
+            "jax_persistent_cache_min_compile_time_secs": 0.3,
+        }
+        for name, value in settings.items():
+            os.environ[name.upper()] = str(value)
+            jax.config.update(name, value)
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""Run every example in the README, the docs and the docstrings, with fewer seeds."""
+"""Run every example in the README, the docs and the docstrings, at reduced size."""
 
 import doctest
 import importlib
@@ -13,6 +13,8 @@ from typer.testing import CliRunner
 
 import hijax
 from hijax.cli import app
+from hijax.model import contest
+from hijax.papers import NAMES, fog_data, paper, toolbox, xor
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
@@ -30,6 +32,21 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    Path("experiments").symlink_to(ROOT / "experiments")
+    Path("table.xlsx").symlink_to(ROOT / "tests/tables/forms/title-and-empty-sheet.xlsx")
+
+
+@pytest.fixture
+def with_smaller_defaults(monkeypatch):
+    for name in NAMES:
+        monkeypatch.setattr(paper(name), "SEEDS", 2)
+    for limit, value in {"GENERATIONS": 100, "PASSES": 200, "EQUAL_COST": 1000}.items():
+        monkeypatch.setattr(xor, limit, value)
+    monkeypatch.setattr(toolbox, "STEPS", 70)
+    hours = fog_data.load().query("fog == 1 or index % 30 == 0").reset_index(drop=True)
+    monkeypatch.setattr(fog_data, "load", lambda: hours)
+    monkeypatch.setattr(contest, "METHODS", ("lm", "bp"))
+    monkeypatch.setattr(contest, "WORK", 1)
 
 
 def run_command(line):
@@ -45,11 +62,12 @@ def run_command(line):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.usefixtures("with_smaller_defaults")
 def test_the_page_s_examples_run(page):
     namespace = {"__name__": "example"}
     for language, title, code in BLOCK.findall(page.read_text("utf-8")):
         code = INCLUDE.sub(lambda match: (ROOT / match[1]).read_text("utf-8"), code)
-        code = SEEDS.sub(r"\g<1>4", code)
+        code = SEEDS.sub(r"\g<1>2", code)
         if title:
             Path(title).write_text(code, "utf-8")
             importlib.invalidate_caches()
@@ -58,6 +76,14 @@ def test_the_page_s_examples_run(page):
         elif language == "sh":
             for line in filter(None, code.replace("\\\n", "").splitlines()):
                 run_command(line)
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.usefixtures("with_smaller_defaults")
+def test_the_paper_s_script_runs(name, capsys):
+    code = (ROOT / "experiments" / f"{name.replace('-', '_')}.py").read_text("utf-8")
+    exec(compile(SEEDS.sub(r"\g<1>2", code), name, "exec"), {})
+    assert re.search("Median loss|average precision", capsys.readouterr().out)
 
 
 def test_the_docstrings_examples_run():

@@ -5,30 +5,14 @@ python experiments/benchmarks/sweep.py scale    time and peak memory of the comm
 """
 
 import argparse
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
+from command import timed_command
+
 SETTINGS = {"steps": 50, "every": 10, "dtype": "float32"}
-
-
-def command(*arguments: object, cache: Path) -> tuple[float, float]:
-    """The seconds and the peak MiB of a `hijax` command that starts with nothing compiled."""
-    began = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "hijax", *map(str, arguments)],
-        env=os.environ | {"JAX_COMPILATION_CACHE_DIR": str(cache)},
-        stdout=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"hijax {arguments[0]} failed.")
-    kibibytes = usage.ru_maxrss / (1024 if sys.platform == "darwin" else 1)
-    return time.perf_counter() - began, kibibytes / 1024
 
 
 def scale(runs: int) -> None:
@@ -40,9 +24,9 @@ def scale(runs: int) -> None:
             file, out, cache = (Path(scratch, name) for name in ("hi.toml", "out", "cache"))
             keys = {"problem": "xor", "algorithm": "hi", "seeds": count, **SETTINGS}
             file.write_text("".join(f"{key} = {value!r}\n" for key, value in keys.items()))
-            swept = command("sweep", file, "--out", out, "--quiet", cache=cache)
+            swept = timed_command("sweep", file, "--out", out, "--quiet", cache=cache)
             disk = sum(path.stat().st_size for path in out.glob("*.nc")) / 2**20
-            rows.append((count, *swept, *command("report", out, cache=cache), disk))
+            rows.append((count, *swept, *timed_command("report", out, cache=cache), disk))
         print(f"{count:14,}", *(f"{value:14,.1f}" for value in rows[-1][1:]), flush=True)
     print(
         f"{'Ratio':>14}",

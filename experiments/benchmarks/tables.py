@@ -8,9 +8,6 @@ python experiments/benchmarks/tables.py fit-time
 """
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
 import time
 import warnings
@@ -21,6 +18,7 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 import typer
+from command import timed_command
 from sklearn import datasets, metrics
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
@@ -143,20 +141,14 @@ def large(rows: Annotated[list[int], typer.Option()] = (100_000, 1_000_000)) -> 
             header = ",".join([*(f"x{i}" for i in range(20)), "y"])
             np.savetxt(f"{folder}/t.csv", np.c_[x, y], "%.6g", ",", header=header, comments="")
             del x, y
-            began = time.perf_counter()
-            child = subprocess.Popen(
-                [sys.executable, "-m", "hijax", "fit", f"{folder}/t.csv", "--out", folder],
-                env=os.environ | {"JAX_COMPILATION_CACHE_DIR": f"{folder}/cache"},
-                stdout=subprocess.DEVNULL,
-            )
-            usage = os.wait4(child.pid, 0)[2]
-            seconds = time.perf_counter() - began
+            arguments = "fit", f"{folder}/t.csv", "--out", folder
+            seconds, peak = timed_command(*arguments, cache=Path(folder, "cache"))
             scores = json.loads(Path(folder, "metrics.json").read_text())["test"]
         found.append(
             {
                 "Rows": f"{count:,}",
                 "Time (s)": f"{seconds:.1f}",
-                "Peak memory (GiB)": f"{usage.ru_maxrss / 2**20:.2f}",
+                "Peak memory (GiB)": f"{peak / 1024:.2f}",
                 "Test RMSE (the noise is 1)": f"{scores['rmse']:.3f}",
             }
         )

@@ -109,8 +109,10 @@ class GA(Search):
         """Evaluate the children. The previous best, untouched, replaces the worst."""
         new = self.fitness(key, children, problem)
         population, fitness = elitism(state.population, state.fitness, new.population, new.fitness)
-        state = state.replace(population=population, fitness=fitness)
-        return state.replace(generation=state.generation + 1).record(problem, new)
+        state = state.record(problem, new)
+        return state.replace(
+            population=population, fitness=fitness, generation=state.generation + 1
+        )
 
 
 def _operator(argument: str, value: Any, named: Mapping[str, Any]) -> Partial:

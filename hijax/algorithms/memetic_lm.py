@@ -169,9 +169,8 @@ def _mutate(
     """`parent` with a hidden unit from `fresh`, or failing that a weight; and what it cost."""
     task = problem.train
     if isinstance(task, Fit) and len(task.net.sizes) > 2:
-        return SHRINK * replace_unit(key, parent, fresh, task), replacement_cost(
-            task.net, task.rows
-        )
+        child = SHRINK * replace_unit(key, parent, fresh, task)
+        return child, replacement_cost(task.net, task.rows)
     return jnp.where(to_one_hot(uniform(key), problem.dim), fresh, parent), 0.0
 
 

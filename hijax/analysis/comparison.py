@@ -108,7 +108,7 @@ def compare(
         target: The loss that counts as a success. By default, the runs' own target.
         cost: The cost to compare at. By default, the most that every method was allowed.
 
-    Example:
+    Examples:
         >>> import hijax
         >>> problem = hijax.Problem.from_function(lambda w: (w**2).sum(), dim=3, bounds=(-1, 1))
         >>> methods = {"GA": hijax.ga(), "PSO": hijax.pso()}

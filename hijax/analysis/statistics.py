@@ -54,7 +54,7 @@ def quantiles(values: ArrayLike, levels: ArrayLike) -> np.ndarray:
 def wilson(successes: int, trials: int) -> Estimate:
     """A success rate with Wilson's score interval.
 
-    Example:
+    Examples:
         >>> f"{wilson(15, 30)}"
         '0.5 [0.332, 0.668]'
     """
@@ -76,7 +76,7 @@ def median(values: ArrayLike) -> Estimate:
     Beta$((n+1)/2, (n+1)/2)$, so the interval needs no resampling. Five runs or fewer cannot
     bound a median at 95 %, and their interval is unbounded.
 
-    Example:
+    Examples:
         >>> median(range(101)).value
         50.0
     """
@@ -93,7 +93,7 @@ def interquartile_mean(values: ArrayLike) -> Estimate:
     A sample of $n > m = 1000$ values is stood in for by $m$ evenly spaced quantiles, and their
     interval is narrowed by $\\sqrt{m/n}$. Five runs or fewer get an unbounded interval.
 
-    Example:
+    Examples:
         >>> interquartile_mean([1, 2, 3, 4, 5, 6, 7, float("inf")]).value
         4.5
 
@@ -125,7 +125,7 @@ def expected_running_time(cost: ArrayLike, solved: ArrayLike) -> Estimate:
         cost: What each run spent, up to its success or to its end.
         solved: Whether each run succeeded.
 
-    Example:
+    Examples:
         >>> expected_running_time([10, 30, 100, 100], [True, True, False, False]).value
         120.0
     """
@@ -142,7 +142,7 @@ def expected_running_time(cost: ArrayLike, solved: ArrayLike) -> Estimate:
 def solved_by(cost_to_target: ArrayLike, costs: ArrayLike) -> np.ndarray:
     """The share of all runs solved at each of `costs`. A failure's cost to target is infinite.
 
-    Example:
+    Examples:
         >>> solved_by([10, 30, float("inf"), float("inf")], [10, 30]).tolist()
         [0.25, 0.5]
     """
@@ -157,7 +157,7 @@ def probability_of_improvement(first: ArrayLike, second: ArrayLike) -> Estimate:
     The interval is Student's on the logit, with DeLong's variance. Where that variance is zero
     (the samples do not overlap, or all runs tie) it is Wilson's for the smaller sample.
 
-    Example:
+    Examples:
         >>> probability_of_improvement([1, 2, 5], [2, 4, 6, 8]).value  # 9.5 of 12 pairs
         0.7916666666666666
     """
@@ -186,7 +186,7 @@ def holm(p_values: ArrayLike, family: int | None = None) -> np.ndarray:
         p_values: One for each test.
         family: How many tests these were picked from, if more than were given.
 
-    Example:
+    Examples:
         >>> holm([0.01, 0.04, 0.03]).round(2).tolist()
         [0.03, 0.06, 0.06]
     """

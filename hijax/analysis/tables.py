@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from hijax.analysis.statistics import Estimate, format_number
+from hijax.spreadsheets import as_plain_text
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:
@@ -35,7 +36,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
             for field, suffix in enumerate(("", ", low", ", high")):
                 columns[f"{name}{suffix}"] = [scale * estimate[field] for estimate in column]
         else:
-            columns[str(name)] = [_not_a_formula(cell) for cell in column]
+            columns[str(name)] = [as_plain_text(c) if isinstance(c, str) else c for c in column]
     pd.DataFrame(columns).to_csv(path, index=False)
 
 
@@ -45,7 +46,3 @@ def _text(cell: object, column: str) -> str:
     if isinstance(cell, float):
         return format_number(cell)
     return f"{cell:,}" if type(cell) is int else f"{cell}"
-
-
-def _not_a_formula(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell

@@ -7,8 +7,10 @@ from typing import Annotated
 import typer
 
 from hijax.cli import table_options as options
+from hijax.cli.printing import print_facts, print_table
 
 
+@options.with_groups
 def compare(
     table: options.TablePath,
     out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("comparison"),
@@ -24,30 +26,16 @@ def compare(
     validation_fraction: Annotated[
         float, typer.Option(help="The share of training rows that choose each run's weights.")
     ] = 0.15,
-    target: options.Target = None,
-    ignore: options.Ignore = None,
-    text: options.Text = None,
-    task: options.Task = None,
     test_fraction: options.TestFraction = 0.2,
-    group: options.Group = None,
     ordered: options.Ordered = False,
-    header_row: options.HeaderRow = None,
-    decimal: options.Decimal = None,
-    delimiter: options.Delimiter = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    variable: options.Variable = None,
-    samples: options.SampleAxis = None,
+    *,
+    columns: options.Columns,
+    file: options.File,
 ) -> None:
     """Compare BP, LM, GA-BP, PSO-BP, HI and memetic LM on a table, at equal cost."""
-    from hijax.tables.reading import ReadOptions, read_table
-    from hijax.tables.samples import Roles, select_samples
-
     layers = options.hidden_layers(hidden)
-    reading = ReadOptions(header_row, decimal, delimiter, encoding, sheet, variable or (), samples)
-    roles = Roles(target or (), ignore or (), text or (), group, task)
-    rows = select_samples(read_table(table, reading), roles)
-    options.print_facts(rows.facts())
+    rows = columns.select(file.read(table))
+    print_facts(rows.facts())
 
     from hijax.analysis.tables import as_text
     from hijax.model.contest import METHODS, run_contest
@@ -67,6 +55,6 @@ def compare(
             on_start=lambda name: print(f"Running {name}", file=sys.stderr),
         )
         write_contest(contest, table.name, folder)
-    options.print_facts(contest.facts)
-    options.print_table(as_text(contest.summary()))
+    print_facts(contest.facts)
+    print_table(as_text(contest.summary()))
     print(f"Wrote report.html, the figures and the tables to {out}")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from hijax.cli import table_options as options
+from hijax.cli.printing import print_facts
 
 
 def export(
@@ -24,4 +25,4 @@ def export(
     written = export_model(fitted, to, out or source.with_suffix(suffix(to)), keep=source)
     columns = {"numbers": fitted.encoder.numeric, "texts": fitted.encoder.text}
     facts = {"Wrote": list(map(str, written))}
-    options.print_facts(facts | {k: [", ".join(v)] for k, v in columns.items() if v.size})
+    print_facts(facts | {k: [", ".join(v)] for k, v in columns.items() if v.size})

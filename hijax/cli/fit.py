@@ -7,9 +7,11 @@ from typing import Annotated, Any
 import typer
 
 from hijax.cli import table_options as options
+from hijax.cli.printing import print_facts, print_table
 from hijax.errors import InputError
 
 
+@options.with_groups
 def fit(
     table: options.TablePath,
     out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("model"),
@@ -25,31 +27,18 @@ def fit(
     seed: Annotated[
         int, typer.Option(min=0, max=2**32 - 1, help="Decides the split and the weights.")
     ] = 0,
-    target: options.Target = None,
-    ignore: options.Ignore = None,
-    text: options.Text = None,
-    task: options.Task = None,
     test_fraction: options.TestFraction = 0.2,
     folds: options.Folds = None,
-    group: options.Group = None,
     ordered: options.Ordered = False,
-    header_row: options.HeaderRow = None,
-    decimal: options.Decimal = None,
-    delimiter: options.Delimiter = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    variable: options.Variable = None,
-    samples: options.SampleAxis = None,
+    *,
+    columns: options.Columns,
+    file: options.File,
 ) -> None:
     """Fit a model to a table, and report how well it predicts."""
-    from hijax.tables.reading import ReadOptions, read_table
-    from hijax.tables.samples import Roles, select_samples
-
     layers = hidden if hidden == "search" else options.hidden_layers(hidden)
-    reading = ReadOptions(header_row, decimal, delimiter, encoding, sheet, variable or (), samples)
-    cells = read_table(table, reading)
-    rows = select_samples(cells, Roles(target or (), ignore or (), text or (), group, task))
-    options.print_facts(rows.facts())
+    cells = file.read(table)
+    rows = columns.select(cells)
+    print_facts(rows.facts())
 
     # These take seconds to load, so a mistake in the table is reported first.
     from hijax.model import fitting, report
@@ -62,8 +51,8 @@ def fit(
         result = fitting.fit(rows, chosen, Split(test_fraction, folds, ordered), seed, None)
         fitting.write_fit(result, cells, folder)
         report.write_report(result, table.name, folder / "report.html")
-    options.print_facts(report.fit_facts(result) | {"Scored on": [result.scored_on]})
-    options.print_table(report.score_text(result))
+    print_facts(report.fit_facts(result) | {"Scored on": [result.scored_on]})
+    print_table(report.score_text(result))
     print(f"Wrote model.npz, metrics.json, predictions.csv and report.html to {out}")
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hijax.cli.table_options import print_table
+from hijax.cli.printing import print_table
 
 MOST_PRINTED = 20
 PRINTED = ["Method", "Runs", "Median loss at equal cost", "Solved (%)", "Expected cost to solve"]

@@ -1,8 +1,9 @@
-"""What the commands on a user's table share: their options, and how they print."""
+"""The options that the commands on a user's table share."""
 
-import io
-import sys
-from collections.abc import Mapping, Sequence
+import functools
+import inspect
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,39 +12,85 @@ import typer
 from hijax.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from hijax.tables.samples import Samples
+    from hijax.tables.table import Table
 
-
-def _option(panel: str, text: str, *names: str, **details: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel=panel, **details)
-
-
-_FILE, _COLUMNS, _SPLIT = "Reading the file", "Columns, by name or number", "Test rows"
+_file = functools.partial(typer.Option, rich_help_panel="Reading the file")
+_columns = functools.partial(typer.Option, rich_help_panel="Columns, by name or number")
+_split = functools.partial(typer.Option, rich_help_panel="Test rows")
 
 TablePath = Annotated[Path, typer.Argument(help="CSV, TSV, whitespace text, Excel or .mat.")]
 ModelPath = Annotated[Path, typer.Argument(help="A model.npz, or the folder that holds it.")]
 
-HeaderRow = Annotated[int | None, _option(_FILE, "The header's row; 0 if there is none.", min=0)]
-Decimal = Annotated[str | None, _option(_FILE, "The decimal mark: . or ,")]
-Delimiter = Annotated[str | None, _option(_FILE, "One of , ; | tab space")]
-Encoding = Annotated[str | None, _option(_FILE, "A text file's encoding, such as big5.")]
-Sheet = Annotated[str | None, _option(_FILE, "The sheet of a workbook.")]
-Variable = Annotated[
-    list[str] | None, _option(_FILE, "A .mat file's array; twice for inputs and outputs.")
-]
-SampleAxis = Annotated[str | None, _option(_FILE, "A .mat file's samples: rows or columns.")]
+TestFraction = Annotated[float, _split(help="The share of rows to hold out.")]
+Folds = Annotated[int | None, _split(help="Cross-validate, then train on every row.")]
+Ordered = Annotated[bool, _split("--ordered", help="Hold out in row order, not at random.")]
 
-Target = Annotated[
-    list[str] | None, _option(_COLUMNS, "The column to predict; repeatable.", show_default="last")
-]
-Ignore = Annotated[list[str] | None, _option(_COLUMNS, "A column to leave out; repeatable.")]
-Text = Annotated[list[str] | None, _option(_COLUMNS, "A column of categories; repeatable.")]
-Task = Annotated[str | None, _option(_COLUMNS, "regression or classification.")]
 
-TestFraction = Annotated[float, _option(_SPLIT, "The share of rows to hold out.")]
-Folds = Annotated[int | None, _option(_SPLIT, "Cross-validate, then train on every row.")]
-Group = Annotated[str | None, _option(_SPLIT, "Keep rows together that agree in this column.")]
-Ordered = Annotated[bool, _option(_SPLIT, "Hold out in row order, not at random.", "--ordered")]
+@dataclass(frozen=True)
+class File:
+    """The options of `ReadOptions`."""
+
+    header_row: Annotated[int | None, _file(help="The header's row, or 0 for none.", min=0)] = None
+    decimal: Annotated[str | None, _file(help="The decimal mark: . or ,")] = None
+    delimiter: Annotated[str | None, _file(help="One of , ; | tab space")] = None
+    encoding: Annotated[str | None, _file(help="A text file's encoding, such as big5.")] = None
+    sheet: Annotated[str | None, _file(help="The sheet of a workbook.")] = None
+    variables: Annotated[
+        list[str] | None,
+        _file("--variable", help="A .mat file's array; twice for inputs and outputs."),
+    ] = None
+    samples: Annotated[str | None, _file(help="A .mat file's samples: rows or columns.")] = None
+
+    def read(self, path: Path, widths: Collection[int] = ()) -> "Table":
+        from hijax.tables.reading import ReadOptions, read_table
+
+        return read_table(path, ReadOptions(**_given(self)), widths=widths)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The options of `Roles`."""
+
+    targets: Annotated[
+        list[str] | None,
+        _columns("--target", help="The column to predict; repeatable.", show_default="last"),
+    ] = None
+    ignore: Annotated[list[str] | None, _columns(help="A column to leave out; repeatable.")] = None
+    text: Annotated[list[str] | None, _columns(help="A column of categories; repeatable.")] = None
+    task: Annotated[str | None, _columns(help="regression or classification.")] = None
+    group: Annotated[str | None, _split(help="Keep rows together that agree in this column.")] = (
+        None
+    )
+
+    def select(self, table: "Table") -> "Samples":
+        from hijax.tables.samples import Roles, select_samples
+
+        return select_samples(table, Roles(**_given(self)))
+
+
+def _given(options: File | Columns) -> dict[str, Any]:
+    return {name: value for name, value in vars(options).items() if value is not None}
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """`command`, with its `File` and `Columns` spelt out as options, since typer has no groups."""
+    parameters = dict(inspect.signature(command).parameters)
+    groups = {
+        name: p.annotation for name, p in parameters.items() if p.annotation in (File, Columns)
+    }
+    for name, group in groups.items():
+        del parameters[name]
+        parameters |= inspect.signature(group).parameters
+
+    @functools.wraps(command)
+    def spelt_out(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(*map(given.pop, inspect.signature(group).parameters))
+        command(**given)
+
+    spelt_out.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+    return spelt_out
 
 
 def hidden_layers(text: str | None) -> tuple[int, ...] | None:
@@ -54,28 +101,3 @@ def hidden_layers(text: str | None) -> tuple[int, ...] | None:
         raise InputError(
             f"--hidden must be like 10, or 16,8 for two layers, not {text!r}."
         ) from None
-
-
-def print_utf8() -> None:
-    """Let standard output carry any column name, whatever the locale."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-
-
-def print_facts(facts: Mapping[str, Sequence[str]]) -> None:
-    """Print each label beside its lines."""
-    print_utf8()
-    for label, lines in facts.items():
-        for number, line in enumerate(lines):
-            print(f"{'' if number else label:<9} {line}", flush=True)
-
-
-def print_table(table: "pd.DataFrame") -> None:
-    """Print a table of text, aligned for any script."""
-    from rich.console import Console
-    from rich.table import Table
-
-    shown = Table(*table.columns, box=None, pad_edge=False)
-    for row in table.to_numpy():
-        shown.add_row(*row)
-    Console(file=sys.stdout, markup=False, emoji=False, highlight=False, width=200).print(shown)

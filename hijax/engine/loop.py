@@ -53,6 +53,7 @@ def step_key(seed: Array, step: Any) -> Array:
 
 
 def _outcome(state: State, step: Any, limits: Limits) -> Outcome:
+    state = state.stop_if(state.cost > limits.budget, Status.BUDGET)  # as a costly start can be
     status = state.stop_if(step >= limits.steps, Status.MAX_STEPS).status
     status = jnp.where(state.loss <= limits.target, Status.TARGET.value, status)
     curves = {"loss": state.loss, "cost": state.cost, **state.curves()}

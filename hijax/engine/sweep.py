@@ -163,7 +163,8 @@ class Sweep:
         folder = current()
         if not (count := len(folder.lacks(self.seeds))):
             return folder
-        chunk_runs = [batching.chunk_runs(count) for batching in self.batchings]
+        with ThreadPoolExecutor(self.hardware.threads) as pool:  # groups compile side by side
+            chunk_runs = list(pool.map(lambda group: group.chunk_runs(count), self.batchings))
         with locked(path / MANIFEST, wait=True):
             folder = current()  # another command may have got here first
             if len(new := folder.lacks(self.seeds)):

@@ -1,19 +1,27 @@
 """Set training methods against one another on a table: shared splits, one network, equal cost."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-import hijax
 from hijax import analysis, checks
 from hijax.algorithms import ALGORITHMS
+from hijax.algorithms.fitness import Fitness
+from hijax.algorithms.lm import lm
+from hijax.algorithms.protocol import Algorithm
+from hijax.engine.hardware import Hardware
+from hijax.engine.run import run
 from hijax.errors import InputError
 from hijax.model import scores
 from hijax.model.method import default_hidden, named_algorithm, network
 from hijax.model.training import Encoded
+from hijax.network import MLP
+from hijax.problem import Problem
 from hijax.tables.samples import Samples
 from hijax.tables.scaling import min_max
 from hijax.tables.splitting import Split
@@ -97,32 +105,18 @@ def run_contest(
     checks.positive("budget", budget)
     hybrid_settings, hybrid_text = _fit_search_to(budget, problems[0])
     algorithms = {
-        name: named_algorithm(name, **(hybrid_settings if name in HYBRIDS else {}))
-        for name in methods
+        name: named_algorithm(name, hybrid_settings if name in HYBRIDS else {}) for name in methods
     }
     for algorithm in algorithms.values():
         algorithm.prepare(problems[0], None)  # any refusal comes before the long work
 
-    runs = {}
-    for name, algorithm in algorithms.items():
-        on_start(name)
-        runs[name] = _run(algorithm, problems, budget)
+    runs = _run_each(algorithms, problems, budget, on_start)
 
-    found = []
-    for seed, (each, (_, held_out)) in enumerate(zip(data, parts, strict=True)):
-        test = samples.take(held_out)
-        features = each.encoder.features(test.inputs)
-        models = {
-            name: each.model(net, run["weights"].values[[seed]]) for name, run in runs.items()
-        }
-        outputs = {name: model.outputs(features) for name, model in models.items()}
-        outputs[LINEAR] = scores.baselines(each.samples, each.features, features)["linear"]
-        for name, values in outputs.items():
-            row = {"method": name, "seed": seed, **scores.scores(test, values)}
-            if len(samples.targets) > 1:
-                row["scaled_rmse"] = scores.error(test, values, each.samples)
-            found.append(row)
-
+    found = [
+        {"method": name, "seed": seed, **row}
+        for seed, (each, (_, held_out)) in enumerate(zip(data, parts, strict=True))
+        for name, row in _test_scores(each, samples.take(held_out), net, runs, seed).items()
+    ]
     measure = "log_loss" if samples.classes else "scaled_rmse" if samples.targets[1:] else "rmse"
     facts = {
         "Not used": data[0].notes,
@@ -153,35 +147,64 @@ def _check(
         )
 
 
-def _generation_cost(problem: hijax.Problem) -> float:
+def _generation_cost(problem: Problem) -> float:
     """Ten individuals, each trained for 20 epochs of LM, which take about 41 trials."""
     trial = 1 + problem.solve_cost + problem.validation_cost
     return 10 * (20 * problem.normal_equations_cost + 41 * trial)
 
 
-def _default_budget(problem: hijax.Problem) -> float:
+def _default_budget(problem: Problem) -> float:
     """What the papers' search costs, or less on a table where that would take many minutes."""
     in_full = (GENERATIONS + 2) * _generation_cost(problem)  # the first population, and training
     affordable = max(WORK / (problem.rows * problem.dim), LEAST_BUDGET)
     return float(np.ceil(min(in_full, affordable) / 1000) * 1000)
 
 
-def _fit_search_to(budget: float, problem: hijax.Problem) -> tuple[dict[str, object], str]:
+def _fit_search_to(budget: float, problem: Problem) -> tuple[dict[str, object], str]:
     """Settings under which GA-BP and PSO-BP leave budget to train, and those in words."""
     for_search = max(budget / 2, budget - _generation_cost(problem))  # leaves 200 epochs, or half
     generations = int(for_search / _generation_cost(problem)) - 1
-    settings: dict[str, object] = {"trainer": hijax.lm()}
+    settings: dict[str, object] = {"trainer": lm()}
     fitness = "after 20 LM epochs"
     if generations < LEAST_GENERATIONS:
-        settings["fitness"], fitness = hijax.Fitness(loss="sae"), "without training"
+        settings["fitness"], fitness = Fitness(loss="sae"), "without training"
         generations = max(int(for_search / 11) - 1, 0)
     settings["generations"] = min(generations, GENERATIONS)
     return settings, f"{settings['generations']} generations, with fitness {fitness}; then LM"
 
 
-def _run(algorithm: hijax.Algorithm, problems: list[hijax.Problem], budget: float) -> xr.Dataset:
-    """Run to the budget. A first step tells how thinly the history must be recorded."""
-    first = hijax.run(algorithm, problems, len(problems), 1, paired=True, progress=False)
-    step_cost = max(float(first["cost"].diff("step").mean()), 1)
-    every = int(budget / step_cost / RECORDS) + 1
-    return hijax.run(algorithm, problems, len(problems), budget=budget, every=every, paired=True)
+def _run_each(
+    algorithms: Mapping[str, Algorithm],
+    problems: list[Problem],
+    budget: float,
+    on_start: Callable[[str], object],
+) -> dict[str, xr.Dataset]:
+    """Run to the budget. A first step tells how thinly each history must be recorded."""
+    on_splits = partial(run, problem=problems, seeds=len(problems), paired=True)
+    with ThreadPoolExecutor(Hardware.find().threads) as pool:  # so that they compile side by side
+        firsts = list(pool.map(partial(on_splits, steps=1, progress=False), algorithms.values()))
+    runs = {}
+    for (name, algorithm), first in zip(algorithms.items(), firsts, strict=True):
+        on_start(name)
+        step_cost = max(float(first["cost"].diff("step").mean()), 1)
+        runs[name] = on_splits(
+            algorithm, budget=budget, every=int(budget / step_cost / RECORDS) + 1
+        )
+    return runs
+
+
+def _test_scores(
+    data: Encoded, test: Samples, net: MLP, runs: Mapping[str, xr.Dataset], seed: int
+) -> dict[str, dict[str, float]]:
+    """The scores on one split's test rows of each method's run, and of a linear model."""
+    features = data.encoder.features(test.inputs)
+    outputs = {
+        name: data.model(net, result["weights"].values[[seed]]).outputs(features)
+        for name, result in runs.items()
+    }
+    outputs[LINEAR] = scores.baselines(data.samples, data.features, features)["linear"]
+    found = {name: scores.scores(test, values) for name, values in outputs.items()}
+    if len(test.targets) > 1:
+        for name, values in outputs.items():
+            found[name]["scaled_rmse"] = scores.error(test, values, data.samples)
+    return found

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-import hijax
+from hijax.algorithms.protocol import Status
 from hijax.model import scores
 from hijax.model.method import Method
 from hijax.model.storage import FILE_NAME, save_model
@@ -67,7 +67,7 @@ class Fit:
         text = f"{networks} of shape {shape}, by {plan.name} on {rows:,} rows"
         if searched:
             text += f"; hidden size searched from {min(searched)} to {max(searched)}"
-        if diverged := int((self.trained.runs["status"] == hijax.Status.DIVERGED).sum()):
+        if diverged := int((self.trained.runs["status"] == Status.DIVERGED).sum()):
             text += f"; {diverged} diverged and kept the best earlier weights"
         return text
 
@@ -86,7 +86,7 @@ def fit(
 ) -> Fit:
     """Train a model, and test it and two baselines on rows that they did not see.
 
-    Example:
+    Examples:
         >>> from hijax.tables.samples import select_samples
         >>> x = np.linspace(-2, 2, 40)
         >>> result = fit(select_samples(Table.from_data({"x": x, "y": x**2})))
@@ -142,7 +142,10 @@ def _metrics(result: Fit) -> dict[str, Any]:
 
     samples, trained, table = result.samples, result.trained, result.score_table()
     training = trained.data.samples
-    on_training = scores.scores(training, trained.model.outputs(trained.data.features))
+    if result.split.folds:
+        fitted = trained.model.outputs(trained.data.features)
+    else:
+        fitted = result.outputs["model"][result.part == 0]
     return {
         "version": METRICS_VERSION,
         "task": samples.task,
@@ -157,7 +160,7 @@ def _metrics(result: Fit) -> dict[str, Any]:
         "hidden": trained.plan.hidden,
         "members": trained.plan.members,
         "hidden_search": finite(trained.searched),
-        "train": finite(on_training),
+        "train": finite(scores.scores(training, fitted)),
         "test": finite(table.loc["model"]) if result.part.any() else None,
         "baselines": {name: finite(table.loc[name]) for name in table.index[1:]},
         "importance": finite(result.importance),

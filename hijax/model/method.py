@@ -8,10 +8,15 @@ from typing import Any
 import numpy as np
 import optax
 
-import hijax
 from hijax import checks
 from hijax.algorithms import ALGORITHMS
+from hijax.algorithms.bayesian_lm import bayesian_lm
+from hijax.algorithms.bp import bp
+from hijax.algorithms.protocol import Algorithm
+from hijax.algorithms.settings import with_settings
+from hijax.engine.recipes import AlgorithmRecipe
 from hijax.errors import InputError
+from hijax.network import MLP, hidden_sizes
 from hijax.tables.samples import Samples
 
 AUTO, SEARCH, DECAY = "auto", "search", "weight_decay"
@@ -37,7 +42,7 @@ class Method:
         hidden: The units of each hidden layer, or "search" to try each of `hijax.hidden_sizes`.
         members: How many networks to train and average.
         steps: The most steps that each takes.
-        settings: Changes to the algorithm's settings, as for `hijax.with_settings`.
+        settings: Changes to the algorithm's settings, named as in a sweep file.
     """
 
     algorithm: Any = AUTO
@@ -47,7 +52,7 @@ class Method:
     settings: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.algorithm, hijax.Algorithm):
+        if not isinstance(self.algorithm, Algorithm):
             checks.choice("method", self.algorithm, [AUTO, *ALGORITHMS])
         if isinstance(self.hidden, str):
             checks.choice("hidden", self.hidden, [SEARCH])
@@ -69,7 +74,7 @@ class Plan:
     """
 
     name: str
-    algorithm: hijax.Algorithm
+    algorithm: Algorithm
     hidden: tuple[int, ...]
     members: int
     steps: int
@@ -86,21 +91,21 @@ def output_count(samples: Samples) -> int:
     return len(samples.classes) if len(samples.classes) > 2 else 1
 
 
-def network(samples: Samples, features: int, hidden: Sequence[int]) -> hijax.MLP:
+def network(samples: Samples, features: int, hidden: Sequence[int]) -> MLP:
     """The network of tanh units for these samples."""
     outputs = output_count(samples)
     output = ("softmax" if outputs > 1 else "logistic") if samples.classes else "linear"
-    return hijax.MLP((features, *hidden, outputs), output=output)
+    return MLP((features, *hidden, outputs), output=output)
 
 
 def default_hidden(samples: Samples, features: int) -> tuple[int, ...]:
     """One layer, of the middle size that the fog paper's rule offers."""
-    return (hijax.hidden_sizes(features, output_count(samples))[4],)
+    return (hidden_sizes(features, output_count(samples))[4],)
 
 
-def named_algorithm(name: str, **settings: Any) -> hijax.Algorithm:
+def named_algorithm(name: str, settings: Mapping[str, Any]) -> Algorithm:
     """The algorithm of this name, with settings that suit a scaled table."""
-    return ALGORITHMS[name](**TABLE_SETTINGS.get(name, {}) | settings)
+    return AlgorithmRecipe(ALGORITHMS[name], TABLE_SETTINGS.get(name, {})).make(settings)
 
 
 def make_plan(method: Method, samples: Samples, features: int) -> Plan:
@@ -111,11 +116,12 @@ def make_plan(method: Method, samples: Samples, features: int) -> Plan:
         plan = None if wants_adam else _bayesian_plan(method, samples, features, hidden)
         plan = plan or _adam_plan(method, len(samples), hidden)
     else:
-        name, algorithm = type(method.algorithm).__name__, method.algorithm
-        if isinstance(algorithm, str):
-            name, algorithm = algorithm, named_algorithm(algorithm)
+        chosen, settings = method.algorithm, method.settings
+        if isinstance(chosen, str):
+            name, algorithm = chosen, named_algorithm(chosen, settings)
+        else:
+            name, algorithm = type(chosen).__name__, with_settings(chosen, settings)
         hidden = hidden or default_hidden(samples, features)
-        algorithm = hijax.with_settings(algorithm, method.settings)
         plan = Plan(name, algorithm, hidden, method.members or 1, method.steps or 1000)
     if (weights := plan.members * network(samples, features, plan.hidden).dim) > MAX_WEIGHTS:
         raise InputError(
@@ -136,8 +142,8 @@ def _bayesian_plan(
         weights = network(samples, features, sizes).dim
         work = len(samples) * output_count(samples) * weights**2
         if weights <= LM_MAX_WEIGHTS and work <= LM_MAX_WORK:
-            cautious = hijax.bayesian_lm(ridge=1.0 if samples.classes else 0.1, caution=1.0)
-            algorithm = hijax.with_settings(cautious, method.settings)
+            cautious = bayesian_lm(ridge=1.0 if samples.classes else 0.1, caution=1.0)
+            algorithm = with_settings(cautious, method.settings)
             members, steps = method.members or 8, method.steps or 100
             return Plan("bayesian_lm", algorithm, sizes, members, steps, is_auto=True)
     return None
@@ -147,11 +153,11 @@ def _adam_plan(method: Method, rows: int, hidden: tuple[int, ...] | None) -> Pla
     batch = 32 if rows < 2000 else 128 if rows < MANY_ROWS else 256
     steps = method.steps or int(np.clip(ADAM_ROWS_SEEN / rows, 10, 100))
     updates = steps * math.ceil(rows / batch)
-    adam = hijax.bp(0.01, _decaying_adamw, batch_size=batch, updates=updates, weight_decay=0.01)
+    adam = bp(0.01, _decaying_adamw, batch_size=batch, updates=updates, weight_decay=0.01)
     validates = rows >= 20
     return Plan(
         "adam",
-        hijax.with_settings(adam, method.settings),
+        with_settings(adam, method.settings),
         hidden or (64, 64),
         method.members or 4,
         steps,

@@ -11,7 +11,7 @@ from hijax.tables.encoding import Encoder
 from hijax.tables.table import Table
 
 Layer = tuple[NDArray[np.float64], NDArray[np.float64]]
-BLOCK_ROWS = 2048
+BLOCK_ROWS = 512  # whose hidden values stay in cache
 
 
 @dataclass(frozen=True)

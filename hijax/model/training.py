@@ -9,8 +9,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-import hijax
 from hijax import checks
+from hijax.engine.run import run
 from hijax.errors import InputError
 from hijax.model.method import (
     AUTO,
@@ -25,6 +25,8 @@ from hijax.model.method import (
 )
 from hijax.model.predictor import Layer, Model
 from hijax.model.scores import error
+from hijax.network import MLP, hidden_sizes
+from hijax.problem import Problem
 from hijax.tables.encoding import Encoder, learn_encoder
 from hijax.tables.samples import Samples
 from hijax.tables.scaling import Scaler, min_max, standard
@@ -59,9 +61,7 @@ class Encoded:
         """The number of features."""
         return self.features.shape[1]
 
-    def problem(
-        self, net: hijax.MLP, rows: int, set_aside: int, random: np.random.Generator
-    ) -> hijax.Problem:
+    def problem(self, net: MLP, rows: int, set_aside: int, random: np.random.Generator) -> Problem:
         """The problem for `net`, padded so that it can share a compile with others.
 
         Args:
@@ -78,7 +78,7 @@ class Encoded:
         loss = "cross_entropy" if samples.classes else "mse"
         held_out = random.choice(len(x), set_aside, replace=False)
         place = np.resize(np.delete(np.arange(len(x)), held_out), rows)
-        return hijax.Problem(
+        return Problem(
             net,
             x[place],
             y[place],
@@ -87,7 +87,7 @@ class Encoded:
             row_weights=np.arange(rows) < len(x) - set_aside,
         )
 
-    def model(self, net: hijax.MLP, weights: NDArray[Any]) -> Model:
+    def model(self, net: MLP, weights: NDArray[Any]) -> Model:
         """The committee of these `(member, weight)` solutions of `problem`."""
         samples = self.samples
         layers: list[Layer] = [
@@ -137,7 +137,7 @@ def train(samples: Samples, method: Method, seed: int, progress: bool | None = F
     random = np.random.default_rng(seed)
     searched = {}
     if method.hidden == SEARCH:
-        sizes = hijax.hidden_sizes(data.width, output_count(samples))
+        sizes = hidden_sizes(data.width, output_count(samples))
         trials = {size: replace(method, hidden=size) for size in sizes}
         searched = _validation_errors(samples, trials, seed, progress)
         method = trials[min(searched, key=searched.__getitem__)]
@@ -151,7 +151,7 @@ def train(samples: Samples, method: Method, seed: int, progress: bool | None = F
     shares_inputs = plan.is_auto and len(samples) <= SMALL_ROWS
     net = network(samples, _round_up(data.width, 4 if shares_inputs else 1), plan.hidden)
     seeds = random.choice(2**32, plan.members, replace=False)
-    runs = hijax.run(
+    runs = run(
         plan.algorithm,
         _problems(data, net, plan, random),
         seeds,
@@ -164,7 +164,7 @@ def train(samples: Samples, method: Method, seed: int, progress: bool | None = F
     return Trained(data.model(net, runs["weights"].values), data, plan, runs, searched)
 
 
-def _problems(data: Encoded, net: hijax.MLP, plan: Plan, random: np.random.Generator) -> Any:
+def _problems(data: Encoded, net: MLP, plan: Plan, random: np.random.Generator) -> Any:
     set_aside = len(data.samples) // 10 if plan.validates else 0
     count = len(data.samples) - set_aside
     rows = max(SMALL_ROWS, _round_up(count, 2 ** max(count.bit_length() - 4, 0)))
@@ -174,7 +174,7 @@ def _problems(data: Encoded, net: hijax.MLP, plan: Plan, random: np.random.Gener
     return [problem.starting_at(_starting_weights(net, data.width, random)) for problem in problems]
 
 
-def _starting_weights(net: hijax.MLP, features: int, random: np.random.Generator) -> Any:
+def _starting_weights(net: MLP, features: int, random: np.random.Generator) -> Any:
     """LeCun's normal weights, which keep tanh units out of saturation at any width."""
     layers = [random.normal(0, (i + 1) ** -0.5, (i + 1, o)) for i, o in pairwise(net.sizes)]
     layers[0][features:-1] = 0  # the spare inputs

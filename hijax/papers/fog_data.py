@@ -29,7 +29,7 @@ class Split(NamedTuple):
 def load() -> pd.DataFrame:
     """The 23,006 hours: `airport`, `day`, `hour`, the six `INPUTS`, and `fog` as 0 or 1.
 
-    Example:
+    Examples:
         >>> int(load()["fog"].sum())
         199
     """

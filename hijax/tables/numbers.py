@@ -27,7 +27,7 @@ _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 def parse(cell: str, decimal: str) -> float | None:
     """The number in a cell: NaN if it is marked as missing, and None if it is a word.
 
-    Example:
+    Examples:
         >>> parse("1.025,5", ","), parse("−50%", "."), parse("NA", "."), parse("fog", ".")
         (1025.5, -0.5, nan, None)
     """

@@ -28,7 +28,7 @@ Scaler = Callable[[ArrayLike], Scaling]
 def min_max(training_rows: ArrayLike) -> Scaling:
     """Scale each column of the training rows to [-1, 1], and a constant column to 0.
 
-    Example:
+    Examples:
         >>> min_max([[0.0], [4.0]]).apply([[1.0], [6.0]]).tolist()
         [[-0.5], [2.0]]
     """
@@ -41,7 +41,7 @@ def min_max(training_rows: ArrayLike) -> Scaling:
 def standard(training_rows: ArrayLike) -> Scaling:
     """Scale each column of the training rows to mean 0 and variance 1, and a constant one to 0.
 
-    Example:
+    Examples:
         >>> standard([[1.0], [3.0]]).apply([[4.0]]).tolist()
         [[2.0]]
     """

@@ -4,6 +4,7 @@ from typing import TextIO
 
 import pandas as pd
 
+from hijax.spreadsheets import as_plain_text
 from hijax.tables.numbers import parse, parse_column
 from hijax.tables.table import Table, cell_text
 
@@ -33,5 +34,4 @@ def _cells(column: pd.Series, decimal: str) -> pd.Series:
 
 
 def _as_text(cell: str) -> str:
-    is_formula = len(cell) > 1 and cell.startswith(tuple("=+-@")) and parse(cell, ".") is None
-    return f"'{cell}" if is_formula else cell
+    return as_plain_text(cell) if parse(cell, ".") is None else cell

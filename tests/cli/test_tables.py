@@ -65,6 +65,8 @@ def test_the_files_of_a_fit_agree(model):
     errors = rows.query("split == 'test'").eval("prediction - visibility")
     assert metrics["rows"] == {"train": 64, "test": len(errors)}
     assert metrics["test"]["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
+    fitted = rows.query("split == 'train'").eval("prediction - visibility")
+    assert metrics["train"]["rmse"] == pytest.approx(np.sqrt(np.mean(fitted**2)))
     assert metrics["test"]["rmse"] < metrics["baselines"]["constant"]["rmse"] / 2
 
 
@@ -85,6 +87,12 @@ def test_six_rows_fit_and_a_row_without_a_target_is_predicted(tmp_path):
     hijax("fit", tmp_path / "t.csv", "--out", tmp_path, "--test-fraction", 0, *QUICK)
     row = pd.read_csv(tmp_path / "predictions.csv").loc[2]
     assert (row["split"], row["prediction"]) == ("no target", pytest.approx(5, abs=0.3))
+
+
+@pytest.mark.parametrize("name", ["generations", "population", "epochs"])
+def test_set_reaches_arguments_and_nested_settings_alike(name, tmp_path):
+    with pytest.raises(InputError, match=f"{name} must be a whole number"):
+        hijax("fit", CLEAN, "--out", tmp_path, "--method", "ga_bp", "--set", f"{name}=-1")
 
 
 def test_names_stay_text_in_every_output(tmp_path):

@@ -59,6 +59,12 @@ def test_a_budget_is_never_exceeded_and_needs_no_steps():
     assert (result.weights[:, 0] == result.loss[:, 0] - 49).all()
 
 
+def test_a_start_that_overspends_takes_no_step():
+    result = countdown(budget=1.5)
+    assert (result.status == Status.BUDGET).all()
+    assert (result.stopped_at == 0).all()
+
+
 def test_no_steps_give_the_start():
     result = countdown(steps=0)
     assert result.loss.shape == (203, 1)

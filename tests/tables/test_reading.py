@@ -141,6 +141,8 @@ def test_workbooks():
     assert columns(HERE / "workbooks/two-sheets.xlsx", sheet="2023") == expected
     with pytest.raises(InputError, match=r"sheets '2023' \(3×3\), '2024' .*--sheet"):
         columns(HERE / "workbooks/two-sheets.xlsx")
+    with pytest.raises(InputError, match="Cell limit"):  # as a grid it would take 512 GiB
+        columns(HERE / "workbooks/stray-last-cell.xlsx")
 
 
 def test_matlab_samples_lie_along_the_shared_axis(read_mat):
