@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-import hijax
 from hijax.errors import InputError
 from hijax.model import method as planning
+from hijax.model import training
 from hijax.model.fitting import fit
 from hijax.model.method import Method, make_plan
 from hijax.model.training import train
@@ -59,7 +59,7 @@ def test_folds_score_each_row_by_a_model_that_did_not_see_it():
 
 
 def test_the_search_keeps_the_hidden_size_with_the_least_validation_error(monkeypatch):
-    monkeypatch.setattr(hijax, "hidden_sizes", lambda inputs, outputs: [4, 16])
+    monkeypatch.setattr(training, "hidden_sizes", lambda inputs, outputs: [4, 16])
     trained = train(noisy(60), replace(QUICK, hidden="search"), seed=0)
     assert list(trained.searched) == [4, 16]
     assert trained.searched[trained.model.sizes[1]] == min(trained.searched.values()) < 0.5

@@ -85,8 +85,8 @@ def test_function_fit_gives_the_baselines_the_hybrids_cost():
 def test_fog_is_forecast_without_seeing_the_held_out_days(monkeypatch):
     monkeypatch.setattr(toolbox, "STEPS", 70)
     table = fog_data.load().query("fog == 1 or index % 30 == 0").reset_index(drop=True)
-    runs = fog.run(seeds=1, table=table)
-    assert {record["runs"] for record in fog.findings(runs, table).records()} == {1, 5}
+    runs = fog.run(seeds=2, table=table)
+    assert {record["runs"] for record in fog.findings(runs, table).records()} == {2, 5}
 
     year, held_out = group(runs, "year"), fog_data.folds(table)[0].test
     changed = table.copy()
