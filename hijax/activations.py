@@ -37,7 +37,7 @@ def _polynomial(coefficients: tuple[float, ...], x: Array) -> Array:
 
 
 @jax.custom_jvp
-@jax.jit
+@jax.jit  # so that its forty operations are traced once, not at every use
 def tanh(x: Array) -> Array:
     """tanh to a few units in the last place, in two thirds of the time of XLA's on a CPU.
 

@@ -8,10 +8,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from measure import OURS
 from rivals import BASELINES, HYBRIDS, LM
-from scipy.stats import gmean
+from scipy.stats import gmean, norm
 
 from hijax.analysis import style
-from hijax.analysis.statistics import format_number
+from hijax.analysis.statistics import TAILS, Estimate, format_number
 from hijax.analysis.tables import as_markdown
 
 Records = dict[str, dict[str, Any]]
@@ -30,6 +30,8 @@ def write(records: Records, out: Path) -> str:
     if ablated:
         tables["Ablation: expected cost, relative to the whole method"] = _ablation(ablated)
     text = "\n\n".join(f"## {title}\n\n{as_markdown(table)}" for title, table in tables.items())
+    if timed:
+        text += f"\n\n{_sampling_error(timed)}"
     (out / "report.md").write_text(text + "\n", encoding="utf-8")
     return text
 
@@ -54,10 +56,24 @@ def _mean_cell(ratios: list[tuple[float, bool]]) -> str:
     return _cell(float(gmean(values)), any(bounds))
 
 
+def _best(timings: Records, group: Any, unit: str) -> dict[str, Any]:
+    return min((timings[name] for name in group), key=lambda measured: measured[unit])
+
+
 def _gain(timings: Records, group: Any, unit: str) -> tuple[float, bool]:
     """The best of `group` over ours, and whether that is only a lower bound."""
-    best = min((timings[name] for name in group), key=lambda measured: measured[unit])
+    best = _best(timings, group, unit)
     return best[unit] / timings[OURS][unit], best["is_bound"]
+
+
+def _sampling_error(records: Records) -> str:
+    """The interval that the luck of seeds leaves on the overall gain in time."""
+    timings = [record["timings"] for record in records.values()]
+    gain = gmean([_gain(each, BASELINES, "seconds")[0] for each in timings])
+    sides = [side for each in timings for side in (each[OURS], _best(each, BASELINES, "seconds"))]
+    error = np.linalg.norm([side["relative_error"] for side in sides]) / len(timings)
+    estimate = Estimate(gain, *gain * np.exp(norm.ppf(TAILS) * error))
+    return f"The overall gain in time on the baselines, with its 95 % interval: {estimate}."
 
 
 def _race(records: Records, unit: str, scale: float) -> pd.DataFrame:

@@ -13,9 +13,8 @@ from jaxtyping import Array, PRNGKeyArray
 
 def uniform(key: PRNGKeyArray, *shape: int) -> Array:
     """Draws from U[0, 1), in the run's dtype."""
-    return (_words(key, math.prod(shape)) >> 8).astype(jnp.int32).astype(float).reshape(
-        shape
-    ) * 2.0**-24
+    top_bits = (_words(key, math.prod(shape)) >> 8).astype(jnp.int32)
+    return top_bits.astype(float).reshape(shape) * 2.0**-24
 
 
 def coarse_uniform(key: PRNGKeyArray, *shape: int) -> Array:

@@ -1,6 +1,7 @@
 """The suite's arithmetic, and Proben1's published errors."""
 
 import importlib
+import json
 import os
 from pathlib import Path
 
@@ -43,7 +44,7 @@ def test_the_report_takes_each_problems_best_rival_and_marks_bounds(suite, tmp_p
 
     def record(developed_on, **seconds):
         timings = {
-            name: {"seconds": seconds.get(name, 100), "cost": 1, "seeds": 4}
+            name: {"seconds": seconds.get(name, 100), "cost": 1, "seeds": 4, "relative_error": 0.1}
             | {"solved": 4 * (name in seconds), "is_bound": name not in seconds}
             for name in ["memetic_lm", *rivals]
         }
@@ -58,4 +59,16 @@ def test_the_report_takes_each_problems_best_rival_and_marks_bounds(suite, tmp_p
     text = suite("report").write(records, tmp_path)
     overall = next(line for line in text.splitlines() if line.startswith("| All"))
     assert overall.endswith("| 5 | 4 | ≥ 50 |")
+    assert text.endswith("4 [3.29, 4.87].")  # four errors of 0.1 over two problems: exp(±0.196)
     assert (tmp_path / "suite.png").exists()
+
+
+def test_the_suite_runs_from_its_command(suite, tmp_path, monkeypatch):
+    pytest.importorskip("evosax")
+    monkeypatch.setattr(suite("timing"), "ALLOWANCE", 0)
+    monkeypatch.setattr(suite("measure"), "HYBRID_SECONDS", (0.01, 0.01))
+    monkeypatch.setattr(suite("rivals"), "time_limit", lambda lm_seconds: 0.01)
+    suite("run").main(tmp_path, seeds=2, only=["XOR"])
+    (record,) = json.loads((tmp_path / "results.json").read_text())["problems"].values()
+    assert record["timings"]["memetic_lm"]["solved"] >= 2
+    assert record["ablation"]["as it is"]["cost"] == record["timings"]["memetic_lm"]["cost"]

@@ -43,16 +43,8 @@ def files():
     return lambda out: {p.name: (p.stat().st_ino, p.stat().st_mtime_ns) for p in out.glob("*.nc")}
 
 
-@pytest.fixture(scope="session")
-def compilation_cache(tmp_path_factory):
-    return {
-        "JAX_COMPILATION_CACHE_DIR": str(tmp_path_factory.mktemp("compiled")),
-        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
-    }
-
-
 @pytest.fixture
-def launch(compilation_cache):
+def launch():
     """Starts `hijax sweep walk.toml` as a process."""
     started = []
 
@@ -60,9 +52,7 @@ def launch(compilation_cache):
         inherited = {k: v for k, v in os.environ.items() if "proxy" not in k.lower()}
         command = [sys.executable, "-m", "hijax", "sweep", FILE, "--out", out, *options]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        started.append(
-            subprocess.Popen(command, env=inherited | compilation_cache | (env or {}), **pipes)
-        )
+        started.append(subprocess.Popen(command, env=inherited | (env or {}), **pipes))
         return started[-1]
 
     yield start

@@ -1,0 +1,65 @@
+"""Run the scripts that the docs' console blocks name, at reduced size."""
+
+import importlib.util
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+SMALLER = {
+    "experiments/benchmarks/sweep.py grid": "--runs 200",
+    "experiments/benchmarks/sweep.py scale": "--runs 20",
+    "experiments/benchmarks/interfaces.py commands": "--size Small --only fit",
+    "experiments/benchmarks/interfaces.py functions": "--size Small --only run(lm)",
+}
+NEED_PEERS = {
+    "experiments/benchmarks/speed": "peers --only LM --repeats 1",
+}
+TESTED_ELSEWHERE = (
+    "pip install",  # by scripts/check itself, as are the other scripts/ commands
+    "scripts/",
+    "hijax sweep xor.toml --out /shared/xor --shard",  # on loopback, in test_processes.py
+    "python experiments/suite/",  # in test_suite.py
+)
+
+
+def test_no_console_command_is_left_out():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+    lines = [
+        line for page in pages for line in re.findall(r"(?m)^\$ (.+)", page.read_text("utf-8"))
+    ]
+    here = ("sbatch", *(f"python {script}" for script in SMALLER | NEED_PEERS))
+    assert len(lines) > len(here)
+    assert [line for line in lines if not line.startswith(here + TESTED_ELSEWHERE)] == []
+
+
+@pytest.mark.parametrize(("command", "options"), (SMALLER | NEED_PEERS).items())
+def test_a_benchmark_prints_its_figures(command, options, tmp_path, capfd):
+    if command in NEED_PEERS and not importlib.util.find_spec("optimistix"):
+        pytest.skip("needs the bench extra")
+    script, *arguments = f"{command} {options}".split()
+    done = subprocess.run([sys.executable, ROOT / script, *arguments], cwd=tmp_path)
+    printed = capfd.readouterr()
+    assert done.returncode == 0, printed.err
+    assert re.search(r"\d\.\d", printed.out)
+
+
+@pytest.mark.parametrize(
+    ("task", "options"),
+    [
+        ({"SLURM_ARRAY_TASK_ID": "3", "SLURM_ARRAY_TASK_COUNT": "8"}, "--shard 3/8"),
+        ({}, "--scheduler slurm"),
+    ],
+)
+def test_the_slurm_script_starts_its_share(task, options, tmp_path):
+    for program in ("hijax", "srun"):
+        (tmp_path / program).write_text('#!/bin/sh\necho "$@"\n')
+        (tmp_path / program).chmod(0o755)
+    command = ["bash", ROOT / "scripts/sweep.slurm", "xor.toml", "runs"]
+    env = {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}", **task}
+    printed = subprocess.check_output(command, env=env, text=True)
+    assert printed.endswith(f"sweep xor.toml --out runs {options}\n")
