@@ -1,14 +1,29 @@
 """Checks of arguments, made before anything compiles. Traced values pass unchecked."""
 
+import contextlib
+import dataclasses
 import math
 import numbers
-from collections.abc import Collection
+import traceback
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import jax
 import numpy as np
 
 from hijax.errors import InputError, unknown_name
+
+_LIBRARIES = ("contextlib", "hijax", "jax", "numpy")
+_NEEDS_A_VALUE = (
+    "needs a number that JAX knows only while it runs. Branch with jnp.where instead of if, "
+    "and mark a size or a count as hijax.static()."
+)
+_REMEDIES = {
+    jax.errors.TracerArrayConversionError: "gives NumPy a JAX value. Use jax.numpy instead.",
+    jax.errors.TracerIntegerConversionError: _NEEDS_A_VALUE,
+    jax.errors.ConcretizationTypeError: _NEEDS_A_VALUE,
+    dataclasses.FrozenInstanceError: "assigns to a field. Use state = state.replace(field=value).",
+}
 
 
 def count(argument: str, value: Any, least: int = 1) -> None:
@@ -83,3 +98,31 @@ def bounds(value: Any) -> tuple[Any, Any] | None:
     if low.ndim > 1 or not (low < high).all():
         raise InputError(f"bounds must be (low, high) with low below high, not {value!r}.")
     return low, high
+
+
+def shaped(what: str, value: Any, shape: tuple[int, ...]) -> Any:
+    """`value`, which must be one array of this shape."""
+    found = getattr(value, "shape", f"a {type(value).__name__}")
+    if found != shape:
+        raise InputError(f"{what} must be one array of shape {shape}, not {found}.")
+    return value
+
+
+@contextlib.contextmanager
+def traceable() -> Iterator[None]:
+    """While JAX traces a user's code, say where it does what JAX cannot follow, and the remedy."""
+    try:
+        yield
+    except (TypeError, dataclasses.FrozenInstanceError) as error:
+        remedy = next((text for kind, text in _REMEDIES.items() if isinstance(error, kind)), None)
+        if remedy is None:
+            error.add_note("If this concerns a size or a count, mark it as hijax.static().")
+            raise
+        frames = list(traceback.walk_tb(error.__traceback__))
+        own = [
+            f" ({frame.f_code.co_filename}, line {line})"
+            for frame, line in frames
+            if frame.f_globals.get("__name__", "").partition(".")[0] not in _LIBRARIES
+            and frame.f_code.co_name != "__setattr__"
+        ]
+        raise InputError(f"Your code{own[-1] if own else ''} {remedy}") from error

@@ -45,7 +45,7 @@ class MLP:
     output: str = "linear"
 
     def __post_init__(self) -> None:
-        if np.ndim(self.sizes) != 1 or len(self.sizes) < 2:
+        if np.asarray(self.sizes, object).ndim != 1 or len(self.sizes) < 2:
             raise InputError(f"sizes must be like (inputs, hidden, outputs), not {self.sizes!r}.")
         for size in self.sizes:
             checks.count("each of sizes", size)
@@ -199,6 +199,11 @@ def _narrow_derivative(activation: Activation, primals: Any, tangents: Any) -> t
 @jax.jit(static_argnums=0)
 def _predict(net: MLP, weights: Array, x: Array) -> Array:
     return jax.lax.map(lambda w: net.forward(w, x.T)[-1].T, weights)
+
+
+def layer_sizes(inputs: int, hidden: int | Sequence[int], outputs: int) -> tuple[int, ...]:
+    """The sizes of a network with one hidden layer, or with several."""
+    return (inputs, *np.atleast_1d(np.asarray(hidden, object)), outputs)
 
 
 def hidden_sizes(inputs: int, outputs: int) -> range:

@@ -106,7 +106,7 @@ class Problem(Pytree):
         given = residuals if function is None else function
         if not callable(given) or (function is not None and residuals is not None):
             raise InputError("Give exactly one of function and residuals, as a JAX function.")
-        with jax.enable_x64():
+        with jax.enable_x64(), checks.traceable():
             value = jax.eval_shape(
                 lambda w: jnp.asarray(given(w)), jax.ShapeDtypeStruct((dim,), np.float64)
             )
@@ -220,6 +220,11 @@ class Problem(Pytree):
 
     def loss(self, weights: Columns) -> Float[Array, " *network"]:
         """The training loss, without the penalty, of a vector or of each column of a matrix."""
+        if np.shape(weights)[:1] != (self.dim,):
+            raise InputError(
+                f"loss takes a vector of {self.dim} weights, not shape {np.shape(weights)}. "
+                "For a population, use losses."
+            )
         return self._loss(self.train, weights)
 
     def losses(self, population: Population) -> PerIndividual:

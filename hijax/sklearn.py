@@ -74,7 +74,7 @@ class _Estimator(BaseEstimator):
         table = replace(table, cells=table.cells.set_axis(list(self.model_.inputs), axis=1))
         for note in self.model_.encoder.surprises(table):
             warnings.warn(note, stacklevel=3)
-        return self.model_.predict(table)
+        return self.model_.outputs_for(table)
 
     def _require(self, y: ArrayLike | None) -> None:
         if y is None:
@@ -95,7 +95,7 @@ class Regressor(RegressorMixin, _Estimator):
         random_state: The seed; a number gives the model of `hijax fit --seed`.
 
     Attributes:
-        model_: The fitted model, for `hijax.save_model` and `hijax.export_model`.
+        model_: The fitted model, as `hijax.load_model` would return it.
         loss_curves_: Each member's training loss, as `(member, record)`.
 
     Examples:

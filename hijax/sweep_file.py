@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import optax
+from jax.tree_util import Partial
 
 from hijax import checks
 from hijax.algorithms import ALGORITHMS
@@ -91,6 +92,8 @@ def _parts(entry: Any) -> tuple[str, dict[str, Any]]:
 
 def _label(value: Any) -> str:
     """What a result calls an entry: its label, or else its name and settings."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_label, value))}]"
     if not isinstance(value, dict):
         return str(value).rpartition(".py:")[2]
     name, settings = _parts(value)
@@ -130,8 +133,8 @@ class _Reader:
         name, settings = _parts(entry)
         if name.endswith(".py"):
             raise InputError(f'Say what to take from {name}, as in "{name}:{what}".')
-        if not OWN_CODE.fullmatch(name):
-            checks.choice(what, name, named)
+        if name not in named and not OWN_CODE.fullmatch(name):
+            raise InputError(f'{unknown_name(what, name, named)} Or name your own: "file.py:name".')
         source = named[name] if name in named else self._own(name)
         return source, {key: self._value(key, value) for key, value in settings.items()}
 
@@ -145,6 +148,8 @@ class _Reader:
             return self.algorithm(value).make({})
         if isinstance(value, str) and OWN_CODE.fullmatch(value):
             return self._own(value)
+        if isinstance(value, dict) and OWN_CODE.fullmatch(_parts(value)[0]):
+            return Partial(self._own(value["name"]), **_parts(value)[1])
         if setting == "optimizer":
             checks.choice("optimizer", value, OPTIMIZERS)
             return getattr(optax, value)

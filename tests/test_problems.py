@@ -1,5 +1,7 @@
 import numpy as np
+import pytest
 
+import hijax
 from hijax import problems
 
 
@@ -21,3 +23,12 @@ def test_the_function_fit_is_the_scaled_paraboloid():
     fit = problems.function_fit().train
     assert fit.rows == 900
     np.testing.assert_allclose(fit.y[0], (fit.x**2).sum(axis=0) - 1, atol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["xor", "function_fit", "parity", "spirals", "sine"])
+def test_hidden_may_be_one_layer_or_several(name):
+    make = getattr(hijax.problems, name)
+    assert make(hidden=3).net.sizes[1:] == (3, 1)
+    assert make(hidden=[4, 3]).net.sizes[1:] == (4, 3, 1)
+    with pytest.raises(hijax.InputError, match="each of sizes"):
+        make(hidden=[4, [3, 2]])

@@ -117,3 +117,21 @@ def test_a_mistake_is_named(plan, old, new, message):
 def test_another_encoding_is_named(plan):
     with pytest.raises(hijax.InputError, match="Save it as UTF-8"):
         plan(SMALLEST, "utf-16")
+
+
+def test_an_own_operator_takes_settings_and_a_stage_is_labelled(plan, tmp_path):
+    (tmp_path / "mine.py").write_text("def blend(key, pairs, alpha=0.5): return alpha * pairs")
+    sweep = plan("""
+problem = "xor"
+seeds = 2
+[[algorithm]]
+name = "chain"
+stages = [{ name = "ga", crossover = { name = "mine.py:blend", alpha = 0.2 } }, "lm"]
+lengths = 5
+[grid]
+alpha = [0.1, 0.3]
+""")
+    (group,) = sweep.cells.groups
+    assert [each.stages[0].crossover.keywords["alpha"] for each in group.algorithms] == [0.1, 0.3]
+    label = "chain(stages=[ga(crossover=blend(alpha=0.2)), lm], lengths=5)"
+    assert sweep.cells.axes["algorithm"] == [label]

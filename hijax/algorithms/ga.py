@@ -1,7 +1,8 @@
 """The real-coded genetic algorithm."""
 
+import inspect
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
@@ -10,6 +11,7 @@ from jaxtyping import Array, PRNGKeyArray
 
 from hijax import checks
 from hijax.algorithms.search import Search, SearchState
+from hijax.errors import InputError
 from hijax.operators.adaptive import adaptive_probability, merit
 from hijax.operators.crossover import CROSSOVERS
 from hijax.operators.draws import uniform
@@ -17,6 +19,12 @@ from hijax.operators.mutation import MUTATIONS
 from hijax.operators.selection import SELECTIONS, elitism
 from hijax.problem import PerIndividual, Population, Problem
 from hijax.tasks import Scalar
+
+OPERATOR_ARGUMENTS = {
+    "selection": ("key", "fitness", "count"),
+    "crossover": ("key", "pairs"),
+    "mutation": ("key", "population", "probability", "bounds", "progress"),
+}
 
 
 class GAState(SearchState):
@@ -71,6 +79,11 @@ class GA(Search):
             mutation_probability=_ends("mutation_probability", self.mutation_probability),
         )
 
+    def prepare(self, problem: Problem, steps: int | None) -> Self:
+        # Under a budget alone it stays unset. Few mutations need it, and those say so.
+        horizon = steps if self.horizon is None else self.horizon
+        return super().prepare(problem, steps).replace(horizon=horizon)
+
     def init(self, key: PRNGKeyArray, problem: Problem) -> GAState:
         first = self.first_generation(key, problem)
         return GAState.empty(
@@ -91,17 +104,20 @@ class GA(Search):
         size, pairs = self.population, (self.population + 1) // 2
         problem = problem.within(self.bounds)
 
-        chosen = self.selection(select_key, state.fitness, 2 * pairs).reshape(2, pairs)
+        chosen = self.selection(select_key, state.fitness, 2 * pairs)
+        chosen = checks.shaped("What selection returns", chosen, (2 * pairs,)).reshape(2, pairs)
         parents, merits = state.population[chosen], merit(state.fitness)[chosen]
 
         p_cross = adaptive_probability(self.crossover_probability, merits.max(axis=0))
         crosses = uniform(chance_key, pairs) < p_cross
-        children = jnp.where(crosses[:, None], self.crossover(cross_key, parents), parents)
-        children = children.reshape(2 * pairs, -1)[:size]
+        crossed = self.crossover(cross_key, parents)
+        checks.shaped("What crossover returns", crossed, parents.shape)
+        children = jnp.where(crosses[:, None], crossed, parents).reshape(2 * pairs, -1)[:size]
 
         p_mutate = adaptive_probability(self.mutation_probability, merits.ravel()[:size])
         progress = None if self.horizon is None else jnp.minimum(state.generation / self.horizon, 1)
-        return problem.clip(self.mutation(mutate_key, children, p_mutate, problem.bounds, progress))
+        mutated = self.mutation(mutate_key, children, p_mutate, problem.bounds, progress)
+        return problem.clip(checks.shaped("What mutation returns", mutated, children.shape))
 
     def survive(
         self, key: PRNGKeyArray, children: Population, state: GAState, problem: Problem
@@ -121,10 +137,19 @@ def _operator(argument: str, value: Any, named: Mapping[str, Any]) -> Partial:
         checks.choice(argument, value, named)
         value = named[value]
     if not isinstance(value, Partial):
+        _check_signature(argument, value)
         return Partial(value)
     for name, number in value.keywords.items():
         checks.number(name, number)
     return value
+
+
+def _check_signature(argument: str, operator: Any) -> None:
+    try:
+        inspect.signature(operator).bind(*OPERATOR_ARGUMENTS[argument])
+    except TypeError as error:
+        wanted = ", ".join(OPERATOR_ARGUMENTS[argument])
+        raise InputError(f"{argument} must be a function of ({wanted}): {error}.") from None
 
 
 def _ends(argument: str, value: Any) -> tuple[Any, ...]:

@@ -1,11 +1,13 @@
 """What every algorithm is: an immutable pytree with pure `init` and `step` for one run."""
 
 import enum
+import inspect
 from typing import Any, Self
 
 import jax.numpy as jnp
 from jaxtyping import Array, Int, PRNGKeyArray
 
+from hijax.errors import InputError
 from hijax.problem import PerIndividual, Population, Problem
 from hijax.pytree import Pytree
 from hijax.tasks import Scalar, Weights
@@ -111,6 +113,14 @@ class State(Pytree):
 class Algorithm(Pytree):
     """An algorithm's settings, and its two steps. Numbers are traced; mark sizes `static`."""
 
+    def __init_subclass__(cls) -> None:
+        # A dataclass skips a field without a type, even where it overrides a parent's default.
+        for name, value in vars(cls).items():
+            is_setting = isinstance(value, int | float | None) and name.islower() and name[0] != "_"
+            if is_setting and name not in inspect.get_annotations(cls):
+                raise InputError(f"{cls.__name__}.{name} needs a type, as in {name}: float = 0.5.")
+        super().__init_subclass__()
+
     def __new__(cls, *_: Any, **settings: Any) -> Self:
         cls._check_names(settings)
         return super().__new__(cls)
@@ -125,7 +135,11 @@ class Algorithm(Pytree):
 
     def prepare(self, problem: Problem, steps: int | None) -> Self:
         """Called once before compiling: refuse an unfit problem, and fill an unset `horizon`."""
-        return self.replace(horizon=steps) if getattr(self, "horizon", 0) is None else self
+        if getattr(self, "horizon", 0) is not None:
+            return self
+        if steps is None:
+            raise InputError(f"{type(self).__name__} needs horizon=, or steps= for the run.")
+        return self.replace(horizon=steps)
 
     def footprint(self, problem: Problem) -> int:
         """Roughly the floats that one step of one run touches. The engine sizes blocks by it."""

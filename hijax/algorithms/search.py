@@ -48,7 +48,7 @@ class Search(Algorithm):
 
     def prepare(self, problem: Problem, steps: int | None) -> Self:
         problem.check_bounds(self.bounds)
-        return super().prepare(problem, steps).replace(fitness=self.fitness.prepare(problem))
+        return self.replace(fitness=self.fitness.prepare(problem))
 
     def footprint(self, problem: Problem) -> int:
         return self.population * self.fitness.footprint(problem)

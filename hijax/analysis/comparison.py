@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from hijax import checks
 from hijax.analysis import plots, statistics, style, tables
-from hijax.analysis.runs import Runs
+from hijax.analysis.runs import Runs, by_label
 from hijax.errors import InputError
 
 SIGNIFICANCE = 0.05
@@ -72,6 +72,8 @@ class Comparison:
         """The sentences needed to read the summary."""
         cost = statistics.format_number(self.cost)
         text = f"Brackets hold 95 % intervals. Equal cost is {cost} forward passes."
+        if any(np.median(runs.spent()) > 2 * self.cost for runs in self.methods.values()):
+            text += " Some methods spent far more: to count that too, give all the same budget."
         if self.target is not None:
             text += f" A run is solved if it reached a loss of {self.target:g}, at whatever cost."
         return text
@@ -82,7 +84,7 @@ class Comparison:
         if len(self.pairs):
             rule = "has the lower loss at equal cost"
             if self.target is not None:
-                rule = f"reaches the target at less cost or, if neither does, {rule}"
+                rule = f"reaches the target sooner or, if neither has by the equal cost, {rule}"
             parts += [f"One run beats another if it {rule}.", tables.as_markdown(self.pairs)]
         return "\n\n".join(parts)
 
@@ -96,7 +98,7 @@ class Comparison:
 
 
 def compare(
-    results: Mapping[str, xr.Dataset | Runs],
+    results: Mapping[str, xr.Dataset | Runs] | xr.Dataset,
     *,
     target: float | None = None,
     cost: float | None = None,
@@ -104,7 +106,8 @@ def compare(
     """Compare named results at equal cost, counting every failure.
 
     Args:
-        results: What `hijax.run` returned for each method, on one problem.
+        results: What `hijax.run` returned for each method, on one problem. Or a sweep on one
+            problem, whose cells are then the methods.
         target: The loss that counts as a success. By default, the runs' own target.
         cost: The cost to compare at. By default, the most that every method was allowed.
 
@@ -116,6 +119,8 @@ def compare(
         >>> compare(results, target=1e-3).summary["Method"].tolist()
         ['GA', 'PSO']
     """
+    if isinstance(results, xr.Dataset):
+        results = by_label(results)
     if not results:
         raise InputError("results is empty. Pass at least one, as in {'GA': hijax.run(...)}.")
     methods = {str(name): Runs.of(result) for name, result in results.items()}
@@ -144,6 +149,8 @@ def compare_samples(samples: Mapping[str, ArrayLike]) -> pd.DataFrame:
         A row for each pair: the probability that a run of the first beats a run of the second,
         the corrected p-value, and the better one if that is under 0.05.
     """
+    if wide := [name for name, sample in samples.items() if np.squeeze(sample).ndim > 1]:
+        raise InputError(f"The sample {wide[0]!r} must hold one number for each run, in one row.")
     names = _ranking(samples)
     pairs = list(itertools.combinations(names, 2))
     tested = pairs if len(names) <= MOST_SHOWN else pairs[: len(names) - 1]

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from hijax.algorithms.protocol import Status
 from hijax.analysis import plots, style, tables
 from hijax.analysis.comparison import MOST_SHOWN, Comparison, compare
-from hijax.analysis.runs import Runs
+from hijax.analysis.runs import Runs, by_label, cell_labels
 from hijax.errors import InputError
 
 HISTORY_BYTES = 2**29
@@ -62,7 +62,7 @@ def write_report(
         text += [] if problem is None else [f"## {tables.escape(problem)}"]
         text += map(tables.escape, notes)
         if comparison is not None:
-            figures = _grid_figures(comparison, _labels(cells))
+            figures = _grid_figures(comparison, cell_labels(cells))
             style.save_figures(figures, Path(folder, place))
             names = [*comparison.write(Path(folder, place)), *figures]
             text += [f"![{name}]({place}/{name}.png)" for name in names]
@@ -87,11 +87,6 @@ def _problems(result: xr.Dataset) -> list[tuple[str | None, xr.Dataset]]:
     return [(str(name), result.isel(problem=i)) for i, name in enumerate(result["problem"].values)]
 
 
-def _labels(cells: xr.Dataset) -> xr.DataArray:
-    """The name of each cell, over the dimensions that vary."""
-    return cells["label"].squeeze(drop=True) if "label" in cells.coords else xr.DataArray("Runs")
-
-
 def _read(cells: xr.Dataset) -> tuple[dict[str, Runs], list[str]]:
     """The finished runs of each distinct cell, and notes on what was left out."""
     notes, records = [], cells.sizes["step"]
@@ -99,12 +94,7 @@ def _read(cells: xr.Dataset) -> tuple[dict[str, Runs], list[str]]:
     if fitting < records:
         cells = cells.isel(step=np.linspace(0, records - 1, fitting).round().astype(int))
         notes.append(f"To bound memory, {fitting} of each run's {records} records were read.")
-    # One read for all cells, since each chunk holds some runs of every cell.
-    cells = cells[["loss", "cost", "status", "stopped_at"]].compute()
-    labels, methods = _labels(cells), {}
-    for index, label in np.ndenumerate(labels.values):
-        if label not in methods:  # A setting that an algorithm lacks repeats its runs.
-            methods[str(label)] = Runs.of(cells.isel(dict(zip(labels.dims, index, strict=True))))
+    labels, methods = cell_labels(cells), by_label(cells)
     if empty := [name for name, runs in methods.items() if not len(runs)]:
         notes.append(f"No run is finished for: {'; '.join(empty)}.")
     if len(methods) - len(empty) > MOST_SHOWN:

@@ -36,9 +36,16 @@ class Runs:
 
     @classmethod
     def of(cls, result: "xr.Dataset | Self", curve: str = "loss") -> Self:
-        """The finished runs of a result, pooled over every dimension but `step`."""
-        if not isinstance(result, xr.Dataset):
+        """The finished runs of a result, pooled over its seeds and any folds."""
+        if isinstance(result, cls):
             return result
+        if not isinstance(result, xr.Dataset):
+            raise InputError(f"Expected a result of hijax.run, not a {type(result).__name__}.")
+        if (labels := cell_labels(result)).dims:
+            raise InputError(
+                f"This result holds a sweep's cells along {', '.join(map(str, labels.dims))}, "
+                "which must not be pooled. Pick one with .sel, or give compare the whole sweep."
+            )
         lacking = {curve, "cost", "status", "stopped_at"} - set(result.data_vars)
         if lacking:
             raise InputError(f"The result has no {sorted(lacking)}. Pass one from hijax.run.")
@@ -102,3 +109,21 @@ class Runs:
         else:
             spent = np.minimum(self.step[first], self.stopped_at)
         return np.where(reached[rows, first], spent, np.inf)
+
+
+def cell_labels(result: xr.Dataset) -> xr.DataArray:
+    """The name of each cell of a sweep, over the dimensions that vary."""
+    return result["label"].squeeze(drop=True) if "label" in result.coords else xr.DataArray("Runs")
+
+
+def by_label(result: xr.Dataset) -> dict[str, Runs]:
+    """The finished runs of each distinct cell of a sweep."""
+    # One read for all cells, since each chunk holds some runs of every cell.
+    cells = result[["loss", "cost", "status", "stopped_at"]].compute()
+    labels, methods = cell_labels(cells), {}
+    if "problem" in labels.dims:
+        raise InputError("Losses on different problems cannot be ranked. Use .sel(problem=...).")
+    for index, label in np.ndenumerate(labels.values):
+        if label not in methods:  # A setting that an algorithm lacks repeats its runs.
+            methods[str(label)] = Runs.of(cells.isel(dict(zip(labels.dims, index, strict=True))))
+    return methods

@@ -30,7 +30,7 @@ def predict(
     fitted = load_model(model)
     cells = file.read(table, widths=set(map(len, layouts(fitted))))
     inputs = match_columns(fitted, cells, by_position=by_position)
-    added = fitted.as_columns(fitted.predict(inputs), probabilities)
+    added = fitted.as_columns(fitted.outputs_for(inputs), probabilities)
     for note in (*cells.notes, *fitted.encoder.surprises(inputs)):
         print(f"hijax: {note}", file=sys.stderr)
     print_utf8()

@@ -10,10 +10,9 @@ import jax
 import numpy as np
 
 from hijax.algorithms.settings import describe
-from hijax.engine import loop
-from hijax.engine.grid import Grid, Group, to_json
+from hijax.engine import own_code
+from hijax.engine.grid import Grid, to_json
 from hijax.engine.request import Stopping, form
-from hijax.pytree import Pytree
 
 
 def identify(grid: Grid, stopping: Stopping, dtype: np.dtype, code: bool) -> dict[str, Any]:
@@ -24,11 +23,12 @@ def identify(grid: Grid, stopping: Stopping, dtype: np.dtype, code: bool) -> dic
     # Read as floats, so that 1 and 1.0 are one setting.
     exact = json.loads(to_json([grid.places, algorithms, summaries]), parse_int=float)
     arrays = (np.asarray(leaf, np.float64) for leaf in jax.tree.leaves(list(problems)))
-    foreign = {
+    own = {
         (form(group.algorithms[0]), form(group.problem)): group
         for group in grid.groups
-        if code and _is_foreign((group.algorithms[0], group.problem))
+        if code and own_code.holds_own_code((group.algorithms[0], group.problem))
     }
+    programs = (own_code.program(g.algorithms[0], g.problem, dtype) for g in own.values())
     identity = {
         **dataclasses.asdict(stopping),
         "dtype": dtype.name,
@@ -37,7 +37,7 @@ def identify(grid: Grid, stopping: Stopping, dtype: np.dtype, code: bool) -> dic
         "problem": grid.along("problem", lambda _, problem: problem.summary()),
         "settings_digest": digest([to_json(exact).encode()]),
         "data_digest": digest(array.tobytes() for array in arrays),
-        "code_digest": digest(_program(group, dtype).encode() for group in foreign.values()),
+        "code_digest": digest(program.encode() for program in programs),
     }
     return json.loads(to_json(describe(identity)))
 
@@ -62,33 +62,3 @@ def digest(parts: Iterable[bytes]) -> str:
     for part in parts:
         whole.update(hashlib.sha256(part).digest())
     return whole.hexdigest()[:16]
-
-
-def _is_foreign(node: Any) -> bool:
-    """Whether it holds code that its name does not pin down, as hijax's and optax's names do."""
-    if isinstance(node, Pytree):
-        return _is_foreign((type(node), vars(node)))
-    if isinstance(node, jax.tree_util.Partial):
-        return _is_foreign((node.func, node.args, node.keywords))
-    if isinstance(node, dict | tuple | list):
-        return any(map(_is_foreign, node.values() if isinstance(node, dict) else node))
-    if not callable(node):
-        return False
-    known = str(getattr(node, "__module__", "")).startswith(("hijax.", "optax."))
-    return not known or "<" in getattr(node, "__qualname__", "<")
-
-
-def _program(group: Group, dtype: np.dtype) -> str:
-    """The computation of a first step. It holds every constant that the user's code closes over."""
-
-    def first_step(algorithm: Any, problem: Any, seed: Any) -> Any:
-        key = loop.step_key(seed, 0)
-        return algorithm.step(key, algorithm.init(key, problem), problem)
-
-    arguments = jax.tree.map(
-        lambda leaf: jax.ShapeDtypeStruct(np.shape(leaf), dtype),
-        (group.algorithms[0], group.problem),
-    )
-    with jax.enable_x64(dtype == np.float64):
-        traced = jax.jit(first_step).trace(*arguments, np.uint32(0))
-        return traced.lower(lowering_platforms=("cpu",)).as_text()

@@ -5,13 +5,12 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
 from hijax import checks
 from hijax.algorithms.protocol import Algorithm
 from hijax.algorithms.settings import setting_paths, with_settings
 from hijax.engine.request import check_algorithm
 from hijax.errors import InputError, unknown_name
+from hijax.network import layer_sizes
 from hijax.problem import Problem
 
 
@@ -24,7 +23,10 @@ class Recipe:
 
     def __post_init__(self) -> None:
         if not callable(self.function):
-            raise InputError(f"Expected an algorithm or a problem, not {self.function!r}.")
+            raise InputError(
+                f"Expected an algorithm or a problem, not {self.function!r:.40}. "
+                "For your own data, make a hijax.Problem(net, x, y)."
+            )
 
     @property
     def arguments(self) -> list[str]:
@@ -129,7 +131,7 @@ def _varied(problem: Problem, hidden: Any, penalty: Any) -> Problem:
     if problem.net is None or problem.start is not None:
         raise InputError("A grid over hidden needs a problem with a network and no start.")
     inputs, *_, outputs = problem.net.sizes
-    net = dataclasses.replace(problem.net, sizes=(inputs, *np.atleast_1d(hidden), outputs))
+    net = dataclasses.replace(problem.net, sizes=layer_sizes(inputs, hidden, outputs))
     return problem.replace(
         train=problem.train.replace(net=net),
         validation=problem.validation and problem.validation.replace(net=net),

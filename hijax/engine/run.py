@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from hijax.algorithms.protocol import Algorithm
-from hijax.engine import request, results
+from hijax.engine import own_code, request, results
 from hijax.engine.hardware import Hardware
 from hijax.engine.progress import progress_bar
 from hijax.engine.schedule import Job, execute
@@ -74,6 +74,7 @@ def run(
         f"The history of {count:,} runs",
         "Thin it with every=, take fewer steps or seeds, or use hijax.sweep with out=.",
     )
+    own_code.check(algorithm, problems[0], dtype)
     hardware = hardware or Hardware.find()
     job = Job(
         algorithms=[algorithm],

@@ -16,7 +16,7 @@ import jax
 import numpy as np
 import xarray as xr
 
-from hijax.engine import load, request, results, sizing
+from hijax.engine import load, own_code, request, results, sizing
 from hijax.engine.cluster import Shard
 from hijax.engine.folder import MANIFEST, Chunk, Folder, locked
 from hijax.engine.grid import expand, to_json
@@ -151,6 +151,8 @@ class Sweep:
 
     def _enter(self, path: Path, kept: bool) -> Folder:
         """The folder, with all our seeds planned. Nothing is written until each group compiles."""
+        for group in self.cells.groups:
+            own_code.check(group.algorithms[0], group.problem, self.dtype)
         identity = identify(self.cells, self.stopping, self.dtype, code=kept)
         labels = [group.labels for group in self.cells.groups]
 

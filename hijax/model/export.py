@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from importlib import resources
 from pathlib import Path
 from string import Template
+from typing import Any
 
 import numpy as np
 
@@ -29,15 +30,15 @@ def suffix(form: str) -> str:
     return SUFFIXES[form]
 
 
-def export_model(model: Model, form: str, path: str | Path, keep: Path | None = None) -> list[Path]:
-    """Write the model as "onnx", "mat" or "numpy", and return the files that were written.
+def export_model(model: Any, form: str, path: str | Path, keep: Path | None = None) -> list[Path]:
+    """Write a model, or a fitted estimator's, as "onnx", "mat" or "numpy".
 
-    The file `keep` is never replaced.
+    It returns the files that were written. The file `keep` is never replaced.
     """
     path = Path(path)
     write = {".onnx": _write_onnx, ".mat": _write_mat, ".py": _write_numpy}[suffix(form)]
     with staged(path.parent, keep) as scratch:
-        write(model, scratch / path.name)
+        write(Model.of(model), scratch / path.name)
         return sorted(path.parent / file.name for file in scratch.iterdir())
 
 

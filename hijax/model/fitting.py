@@ -126,7 +126,7 @@ def write_fit(result: Fit, table: Table, folder: Path) -> None:
     is_sample = table.cells.index.isin(result.samples.inputs.cells.index)
     outputs = np.empty((len(table), model.sizes[-1]))
     outputs[is_sample] = result.outputs["model"]
-    outputs[~is_sample] = model.predict(table.take(~is_sample))
+    outputs[~is_sample] = model.outputs_for(table.take(~is_sample))
     added = model.as_columns(outputs)
     held_out = np.char.add("fold ", result.part.astype(str)) if result.split.folds else "test"
     added.insert(0, "split", "no target")

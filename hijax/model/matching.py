@@ -1,21 +1,24 @@
 """Find a model's columns in a new table."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from hijax.errors import InputError
-from hijax.model.predictor import Model
 from hijax.tables.encoding import fold
 from hijax.tables.samples import listed
 from hijax.tables.table import Table
 
+if TYPE_CHECKING:
+    from hijax.model.predictor import Model
 
-def layouts(model: Model) -> list[tuple[str, ...]]:
+
+def layouts(model: "Model") -> list[tuple[str, ...]]:
     """The orders in which unnamed columns may come: as fitted, less the targets, or less more."""
     without_targets = tuple(name for name in model.columns if name not in model.targets)
     return [model.columns, without_targets, model.inputs]
 
 
-def match_columns(model: Model, table: Table, *, by_position: bool = False) -> Table:
+def match_columns(model: "Model", table: Table, *, by_position: bool = False) -> Table:
     """The columns that the model reads, under the model's names.
 
     They are matched by name, or by position if either table has no header.
@@ -26,7 +29,7 @@ def match_columns(model: Model, table: Table, *, by_position: bool = False) -> T
     return replace(table, cells=cells.set_axis(model.encoder.names, axis=1))
 
 
-def _by_name(model: Model, table: Table) -> dict[str, str]:
+def _by_name(model: "Model", table: Table) -> dict[str, str]:
     found = {name: name for name in model.encoder.names if name in table.names}
     spare = [name for name in table.names if name not in model.columns]
     for name in set(model.encoder.names) - set(found):
@@ -41,7 +44,7 @@ def _by_name(model: Model, table: Table) -> dict[str, str]:
     return found
 
 
-def _by_position(model: Model, table: Table) -> dict[str, str]:
+def _by_position(model: "Model", table: Table) -> dict[str, str]:
     """An empty column may be a spacer or an input that is missing throughout, so both are tried."""
     readings = []
     for names in (table.names, table.filled_names):

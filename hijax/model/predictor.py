@@ -1,12 +1,16 @@
 """A fitted model: an encoder and a committee of networks. Predicting needs only NumPy."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from hijax.errors import InputError
+from hijax.model.matching import match_columns
 from hijax.tables.encoding import Encoder
 from hijax.tables.table import Table
 
@@ -52,9 +56,28 @@ class Model:
         blocks = np.array_split(features, len(features) // BLOCK_ROWS + 1)
         return np.concatenate([average(self.layers, b, bool(self.classes)) for b in blocks])
 
-    def predict(self, table: Table) -> NDArray[np.float64]:
+    def outputs_for(self, table: Table) -> NDArray[np.float64]:
         """The `outputs` for a table whose columns have the model's names."""
         return self.outputs(self.encoder.features(table))
+
+    def predict(self, data: Any, probabilities: bool = False) -> pd.DataFrame:
+        """The columns that `hijax predict` adds, for the rows of a data frame or an array.
+
+        A frame's columns are matched by name, and an array's by position.
+        """
+        inputs = match_columns(self, Table.from_data(data))
+        for note in self.encoder.surprises(inputs):
+            warnings.warn(note, stacklevel=2)
+        columns = self.as_columns(self.outputs_for(inputs), probabilities)
+        return columns.set_axis(data.index) if isinstance(data, pd.DataFrame) else columns
+
+    @classmethod
+    def of(cls, fitted: Any) -> "Model":
+        """A model, or the one in a fitted estimator."""
+        model = getattr(fitted, "model_", fitted)
+        if not isinstance(model, cls):
+            raise InputError(f"Expected a model or a fitted hijax estimator, not {fitted!r:.80}.")
+        return model
 
     def as_columns(self, outputs: NDArray[np.float64], probabilities: bool = True) -> pd.DataFrame:
         """Outputs as the columns that are added to a user's table."""

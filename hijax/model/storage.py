@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from hijax.errors import InputError
+from hijax.model.files import staged
 from hijax.model.predictor import Model
 from hijax.tables.encoding import Encoder, encode
 
@@ -27,10 +28,11 @@ def as_arrays(model: Model) -> dict[str, Any]:
     return arrays
 
 
-def save_model(model: Model, path: str | Path) -> None:
-    """Write a model to one file."""
-    with open(path, "wb") as file:
-        np.savez(file, allow_pickle=False, **as_arrays(model))
+def save_model(model: Any, path: str | Path) -> None:
+    """Write a model, or a fitted estimator's, to one file, whole or not at all."""
+    arrays, path = as_arrays(Model.of(model)), Path(path)
+    with staged(path.parent) as scratch, open(scratch / path.name, "wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
 
 
 def model_file(path: str | Path) -> Path:

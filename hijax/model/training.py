@@ -191,7 +191,7 @@ def _validation_errors(
 
     def held_out_error(method: Method, fitting: Samples, held_out: Samples) -> float:
         model = train(fitting, method, seed, progress).model
-        return error(held_out, model.predict(held_out.inputs), samples)
+        return error(held_out, model.outputs_for(held_out.inputs), samples)
 
     return {
         key: float(np.mean([held_out_error(method, *map(samples.take, part)) for part in parts]))

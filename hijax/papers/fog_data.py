@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from hijax import checks
-from hijax.network import MLP
+from hijax.network import MLP, layer_sizes
 from hijax.problem import Problem
 from hijax.tables.scaling import min_max, standard
 
@@ -88,7 +88,7 @@ def prepare(
     Cross-entropy has standardised inputs, and the penalty of a N(0, 1) prior on each weight.
     """
     inputs, fog = table[INPUTS].to_numpy(), table["fog"].to_numpy()[split.train]
-    net, train, test = MLP((len(INPUTS), hidden, 1)), inputs[split.train], inputs[split.test]
+    net, train, test = MLP(layer_sizes(len(INPUTS), hidden, 1)), *(inputs[rows] for rows in split)
     if loss == "cross_entropy":
         scale, penalty = standard(train).apply, 0.5 / len(train)
         return Problem(net, scale(train), fog, loss, penalty=penalty), scale(test)

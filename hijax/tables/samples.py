@@ -76,13 +76,17 @@ class Samples:
             name: self.inputs.cells[name] for name in names if not self.inputs.is_numeric(name)
         }
         texts[self.targets[0]] = pd.Series(self.classes)
+        doubts = [_spelt_twice(*item) for item in texts.items()]
+        doubts += [
+            _counts_rows(*item) for item in self.inputs.cells.items() if item[0] not in texts
+        ]
         return {
             "Read": [f"{len(self):,} rows and {len(self.columns):,} columns, with {header}"],
             "Target": [listed(self.targets)],
             "Task": [self.task + classes],
             "Inputs": [listed(inputs)],
             "Dropped": list(self.notes),
-            "Check": [note for item in texts.items() if (note := _spelt_twice(*item))],
+            "Check": list(filter(None, doubts)),
         }
 
     def take(self, rows: NDArray[np.intp]) -> "Samples":
@@ -141,6 +145,13 @@ def _spelt_twice(name: str, cells: pd.Series) -> str | None:
         if (other := first.setdefault(fold(cell), cell)) != cell:
             return f"column {name!r}: {other!r} and {cell!r} count as different values"
     return None
+
+
+def _counts_rows(name: str, numbers: pd.Series) -> str | None:
+    """A note on a column that may be a row number. It may also be a time."""
+    if len(numbers) < 10 or not (np.diff(numbers) == 1).all():
+        return None
+    return f"column {name!r} counts the rows. If it is only an ID, leave it out with --ignore"
 
 
 def _read_targets(

@@ -84,3 +84,13 @@ def test_the_command_says_what_an_unfinished_sweep_lacks(tmp_path):
         chunk.unlink()
     with pytest.raises(InputError, match="No run is finished"):
         CliRunner().invoke(app, ["report", str(tmp_path)], catch_exceptions=False)
+
+
+def test_a_sweep_is_compared_by_its_cells_and_never_pooled(grid):
+    found = hijax.analysis.compare(grid)
+    assert found.ranking[:2] == ["a=1, b=1", "a=1, b=2"]
+    assert found.summary["Runs"].tolist() == [8] * 6
+    with pytest.raises(InputError, match="cells along b"):
+        hijax.analysis.compare({"a=1": grid.sel(a=1)})
+    with pytest.raises(InputError, match="one number for each run"):
+        hijax.analysis.compare_samples({"a=1": grid.loss.sel(a=1, step=2)})

@@ -86,11 +86,11 @@ def test_progress_goes_to_standard_error(capsys):
     assert not output.out
 
 
-def test_a_step_is_traced_once_for_all_threads_and_calls():
+def test_a_step_is_not_traced_again_for_other_threads_or_calls():
     chex.clear_trace_counter()
 
     class Counted(Countdown):
-        step = chex.assert_max_traces(Countdown.step, n=1)
+        step = chex.assert_max_traces(Countdown.step, n=3)  # twice to try it, once to compile
 
     for steps in (3, 900):
         result = hijax.run(Counted(), RAMP, 203, steps, target=0, hardware=in_blocks_of_four())

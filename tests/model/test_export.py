@@ -30,7 +30,7 @@ def case(request, models, frame):
     new.loc[0, "=1+1"], new.loc[1, "气温"], new.loc[2, "<script>"] = "unseen", np.nan, -5
     numbers = new[model.encoder.numeric.tolist()].to_numpy(float)
     texts = new[model.encoder.text.tolist()].to_numpy(object)
-    return model, numbers, texts, model.predict(Table.from_data(new))
+    return model, numbers, texts, model.outputs_for(Table.from_data(new))
 
 
 def labels(model, outputs):

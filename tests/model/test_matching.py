@@ -26,7 +26,9 @@ def unnamed(frame):
 def test_columns_are_found_by_name_or_position(models, frame, rearrange):
     model = models["classifier"]
     found = match_columns(model, Table.from_data(rearrange(frame)))
-    np.testing.assert_array_equal(model.predict(found), model.predict(Table.from_data(frame)))
+    np.testing.assert_array_equal(
+        model.outputs_for(found), model.outputs_for(Table.from_data(frame))
+    )
 
 
 def test_a_missing_column_is_named(models, frame):
@@ -44,4 +46,14 @@ def test_an_empty_column_that_could_shift_the_others_is_refused(models, frame):
 
 def test_a_stray_word_in_a_new_table_is_reported_with_its_place(models, frame):
     with pytest.raises(InputError, match="Row 1, column '气温': 'warm'"):
-        models["classifier"].predict(Table.from_data(frame.assign(气温="warm")))
+        models["classifier"].outputs_for(Table.from_data(frame.assign(气温="warm")))
+
+
+def test_predict_takes_a_frame_or_an_array_as_the_command_would(models, frame):
+    model, rows = models["classifier"], frame.iloc[5:40]
+    predicted = model.predict(rows[INPUTS[::-1]], probabilities=True)
+    assert (predicted["prediction"] == rows["label"]).mean() > 0.8
+    np.testing.assert_allclose(predicted.filter(like="probability").sum(axis=1), 1)
+    assert (
+        model.predict(rows[INPUTS].to_numpy()).values.tolist() == predicted.values[:, :1].tolist()
+    )

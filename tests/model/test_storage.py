@@ -13,7 +13,7 @@ KEPT = Path(__file__).parent / "format-1"
 
 def test_the_kept_model_file_still_opens_and_predicts_the_same():
     rows = pd.read_csv(KEPT / "predictions.csv")
-    predicted = load_model(KEPT).predict(Table.from_data(rows))
+    predicted = load_model(KEPT).outputs_for(Table.from_data(rows))
     np.testing.assert_allclose(predicted[:, 0], rows["prediction"], rtol=1e-10)
 
 
@@ -21,19 +21,19 @@ def test_the_kept_model_file_still_opens_and_predicts_the_same():
 def test_a_saved_model_predicts_the_same(models, frame, tmp_path, kind):
     save_model(models[kind], tmp_path / "model.npz")
     loaded, table = load_model(tmp_path), Table.from_data(frame)
-    np.testing.assert_array_equal(loaded.predict(table), models[kind].predict(table))
+    np.testing.assert_array_equal(loaded.outputs_for(table), models[kind].outputs_for(table))
     assert (loaded.classes, loaded.columns) == (models[kind].classes, tuple(frame))
 
 
 def test_damaged_bytes_are_refused_or_change_nothing(tmp_path):
     original, random = (KEPT / "model.npz").read_bytes(), np.random.default_rng(0)
     table = Table.from_data(pd.read_csv(KEPT / "predictions.csv"))
-    expected, refused = load_model(KEPT).predict(table), 0
+    expected, refused = load_model(KEPT).outputs_for(table), 0
     for trial, place in enumerate(random.integers(len(original), size=200)):
         rest = bytes([original[place] ^ 0x55]) + original[place + 1 :] if trial % 4 else b""
         (tmp_path / "model.npz").write_bytes(original[:place] + rest)
         try:
-            np.testing.assert_array_equal(load_model(tmp_path).predict(table), expected)
+            np.testing.assert_array_equal(load_model(tmp_path).outputs_for(table), expected)
         except InputError:
             refused += 1
     assert refused > 100

@@ -22,7 +22,7 @@ def noisy(rows, seed=0, signal=1.0):
 
 
 def rmse(model, samples):
-    return np.sqrt(np.mean((model.predict(samples.inputs) - samples.y) ** 2))
+    return np.sqrt(np.mean((model.outputs_for(samples.inputs) - samples.y) ** 2))
 
 
 @pytest.mark.parametrize(("signal", "most"), [(0, 0.11), (1, 0.2)])

@@ -59,3 +59,8 @@ def test_a_label_typed_in_two_ways_is_pointed_out():
     assert select(["fog", "clear", "Fog", "fog"]).facts()["Check"] == [
         "column 'y': 'Fog' and 'fog' count as different values"
     ]
+
+
+def test_a_row_counter_is_pointed_out():
+    (note,) = select(np.linspace(0, 1, 12)).facts()["Check"]
+    assert "'a' counts the rows" in note
