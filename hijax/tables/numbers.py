@@ -11,7 +11,10 @@ from numpy.typing import NDArray
 
 from hijax.errors import InputError
 
-MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null", "?"})
+EXCEL_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
+MISSING = frozenset(
+    {"", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "?", *EXCEL_ERRORS}
+)
 
 
 def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:

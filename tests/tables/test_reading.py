@@ -174,3 +174,7 @@ def test_limits_are_enforced(monkeypatch, limit, name):
     monkeypatch.setattr(limits, limit, 3)
     with pytest.raises(InputError, match="the limit is 3"):
         read_table(HERE / "forms" / name)
+
+
+def test_an_excel_error_is_missing_in_a_csv_file_as_in_its_workbook(read):
+    np.testing.assert_array_equal(read("a,b\n1,2\n#DIV/0!,3\n4,5\n")["a"], [1, np.nan, 4])
