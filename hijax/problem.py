@@ -185,7 +185,8 @@ class Problem(Pytree):
             low, high = self.bounds or (-1, 1)
             share = jax.random.uniform(key, (count, self.dim), jnp.float32).astype(float)
             points = low + (high - low) * share
-        points = self.clip(points)
+        # Without the barrier, XLA would draw them again inside each loop that reads them.
+        points = jax.lax.optimization_barrier(self.clip(points))
         return points if self.start is None else points.at[0].set(self.start)
 
     def starting_at(self, weights: Weights | None) -> Self:

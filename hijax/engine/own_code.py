@@ -41,6 +41,7 @@ def _check_once(structure: Any, shapes: tuple[tuple[int, ...], ...], dtype: np.d
         is_whole = node is algorithm and holds_own_code(node)
         if is_whole or (isinstance(node, Algorithm) and _is_own(type(node))):
             trials.append((_first_step, dtype, node, problem))
+    # Numbers that Python draws become constants, so two traces then differ.
     if any(_lowered(*trial) != _lowered(*trial) for trial in trials):
         raise InputError(
             "Your code gives other numbers each time that it is called, as with np.random. JAX "

@@ -15,8 +15,6 @@ SMALLER = {
     "experiments/benchmarks/sweep.py scale": "--runs 20",
     "experiments/benchmarks/interfaces.py commands": "--size Small --only fit",
     "experiments/benchmarks/interfaces.py functions": "--size Small --only run(lm)",
-}
-NEED_PEERS = {
     "experiments/benchmarks/speed": "peers --only LM --repeats 1",
 }
 TESTED_ELSEWHERE = (
@@ -32,15 +30,14 @@ def test_no_console_command_is_left_out():
     lines = [
         line for page in pages for line in re.findall(r"(?m)^\$ (.+)", page.read_text("utf-8"))
     ]
-    here = ("sbatch", *(f"python {script}" for script in SMALLER | NEED_PEERS))
+    here = ("sbatch", *(f"python {script}" for script in SMALLER))
     assert len(lines) > len(here)
     assert [line for line in lines if not line.startswith(here + TESTED_ELSEWHERE)] == []
 
 
-@pytest.mark.parametrize(("command", "options"), (SMALLER | NEED_PEERS).items())
+@pytest.mark.parametrize(("command", "options"), SMALLER.items())
+@pytest.mark.skipif(not importlib.util.find_spec("optimistix"), reason="needs the bench extra")
 def test_a_benchmark_prints_its_figures(command, options, tmp_path, capfd):
-    if command in NEED_PEERS and not importlib.util.find_spec("optimistix"):
-        pytest.skip("needs the bench extra")
     script, *arguments = f"{command} {options}".split()
     done = subprocess.run([sys.executable, ROOT / script, *arguments], cwd=tmp_path)
     printed = capfd.readouterr()
