@@ -54,7 +54,9 @@ def test_folds_score_each_row_by_a_model_that_did_not_see_it():
     result = fit(samples, QUICK, Split(folds=3))
     unseen = train(samples.take(np.flatnonzero(result.part != 2)), QUICK, seed=0).model
     held_out = samples.inputs.take(result.part == 2)
-    np.testing.assert_allclose(result.outputs["model"][result.part == 2], unseen.predict(held_out))
+    np.testing.assert_allclose(
+        result.outputs["model"][result.part == 2], unseen.outputs_for(held_out)
+    )
     assert len(result.trained.data.samples) == 60
 
 
