@@ -49,7 +49,7 @@ def timings(case: Case, plans: dict[str, Any], seeds: int) -> dict[str, Any]:
     return measured
 
 
-def ablation(case: Case, plans: dict[str, Any], seeds: int) -> dict[str, Any]:
+def ablation(case: Case, seeds: int) -> dict[str, Any]:
     """The cost to target of each variant."""
     measured, entry = {}, Entry(hijax.memetic_lm(), case, seeds)
     for name, settings in ABLATIONS.items():

@@ -21,7 +21,9 @@ STAGES = ("plan", "timings", "ablation")
 def _stage(stage: str, case: Case, record: dict[str, Any], seeds: int) -> Any:
     if stage == "plan":
         return rivals.plan(case)
-    return getattr(measure, stage)(case, record["plan"], seeds)
+    if stage == "timings":
+        return measure.timings(case, record["plan"], seeds)
+    return measure.ablation(case, seeds)
 
 
 def main(

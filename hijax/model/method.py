@@ -16,7 +16,7 @@ from hijax.algorithms.protocol import Algorithm
 from hijax.algorithms.settings import with_settings
 from hijax.engine.recipes import AlgorithmRecipe
 from hijax.errors import InputError
-from hijax.network import MLP, hidden_sizes
+from hijax.network import MLP, hidden_sizes, layer_sizes
 from hijax.tables.samples import Samples
 
 AUTO, SEARCH, DECAY = "auto", "search", "weight_decay"
@@ -95,7 +95,7 @@ def network(samples: Samples, features: int, hidden: Sequence[int]) -> MLP:
     """The network of tanh units for these samples."""
     outputs = output_count(samples)
     output = ("softmax" if outputs > 1 else "logistic") if samples.classes else "linear"
-    return MLP((features, *hidden, outputs), output=output)
+    return MLP(layer_sizes(features, hidden, outputs), output=output)
 
 
 def default_hidden(samples: Samples, features: int) -> tuple[int, ...]:
