@@ -14,7 +14,7 @@ from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 from hijax.model.method import AUTO, Method
 from hijax.model.training import train
 from hijax.tables.samples import Samples

@@ -6,7 +6,7 @@ from typing import Any
 
 import griffe
 
-from hijax.pytree import Pytree
+from hijax.core.pytree import Pytree
 
 
 class PytreeArguments(griffe.Extension):

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import hijax
-from hijax.activations import tanh
+from hijax.networks.activations import tanh
 
 
 def test_weights_lie_layer_by_layer_with_matrices_in_row_major_order():

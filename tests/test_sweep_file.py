@@ -4,9 +4,9 @@ import optax
 import pytest
 
 import hijax
-from hijax.algorithms.settings import describe
-from hijax.engine.sweep import Sweep
-from hijax.sweep_file import read_sweep
+from hijax.core.settings import describe
+from hijax.studies.sweep_file import read_sweep
+from hijax.sweeps.sweep import Sweep
 
 SHIPPED = sorted((Path(__file__).parents[1] / "experiments" / "sweeps").glob("*.toml"))
 SMALLEST = """\

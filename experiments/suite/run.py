@@ -13,7 +13,7 @@ import rivals
 import typer
 from cases import Case, cases
 
-from hijax.errors import unknown_name
+from hijax.core.errors import unknown_name
 
 STAGES = ("plan", "timings", "ablation")
 

@@ -2,20 +2,11 @@
 
 from collections.abc import Callable
 
-from hijax.algorithms import (
-    bayesian_lm,
-    bp,
-    corrected_lm,
-    ga,
-    hi,
-    hybrids,
-    lbfgs,
-    lm,
-    memetic_lm,
-    pso,
-    trainers,
-)
+from hijax.algorithms.gradient import bp, lbfgs, trainers
+from hijax.algorithms.hybrids import hi, memetic_lm, then_train
+from hijax.algorithms.least_squares import bayesian_lm, corrected_lm, lm
 from hijax.algorithms.protocol import Algorithm
+from hijax.algorithms.search import ga, pso
 
 ALGORITHMS: dict[str, Callable[..., Algorithm]] = {
     "bp": bp.bp,
@@ -30,7 +21,7 @@ ALGORITHMS: dict[str, Callable[..., Algorithm]] = {
     "ga": ga.ga,
     "pso": pso.pso,
     "hi": hi.hi,
-    "ga_bp": hybrids.ga_bp,
-    "pso_bp": hybrids.pso_bp,
+    "ga_bp": then_train.ga_bp,
+    "pso_bp": then_train.pso_bp,
     "memetic_lm": memetic_lm.memetic_lm,
 }

@@ -10,7 +10,7 @@ from jax.custom_batching import custom_vmap
 from jaxtyping import Array, PRNGKeyArray
 
 from hijax.algorithms.protocol import Algorithm, State
-from hijax.problem import Problem
+from hijax.problems.problem import Problem
 
 T = TypeVar("T")
 

@@ -7,10 +7,10 @@ from typing import Any, Self
 import jax.numpy as jnp
 from jaxtyping import Array, Int, PRNGKeyArray
 
-from hijax.errors import InputError
-from hijax.problem import PerIndividual, Population, Problem
-from hijax.pytree import Pytree
-from hijax.tasks import Scalar, Weights
+from hijax.core.errors import InputError
+from hijax.core.pytree import Pytree
+from hijax.problems.problem import PerIndividual, Population, Problem
+from hijax.problems.rows import Scalar, Weights
 
 
 class Status(enum.IntEnum):

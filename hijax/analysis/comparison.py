@@ -12,10 +12,10 @@ import xarray as xr
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from hijax import checks
 from hijax.analysis import plots, statistics, style, tables
 from hijax.analysis.runs import Runs, by_label
-from hijax.errors import InputError
+from hijax.core import checks
+from hijax.core.errors import InputError
 
 SIGNIFICANCE = 0.05
 MOST_SHOWN = len(style.COLOURS)

@@ -14,7 +14,7 @@ from hijax.algorithms.protocol import Status
 from hijax.analysis import plots, style, tables
 from hijax.analysis.comparison import MOST_SHOWN, Comparison, compare
 from hijax.analysis.runs import Runs, by_label, cell_labels
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 
 HISTORY_BYTES = 2**29
 """The most that is read of one problem's losses and costs. Longer histories are thinned."""

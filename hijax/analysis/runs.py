@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from hijax.algorithms.protocol import Status
 from hijax.analysis.statistics import failures_last
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 
 Axis = Literal["step", "cost"]
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 
 TAILS = np.array([0.025, 0.975])
 RESAMPLES = 1999

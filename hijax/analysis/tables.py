@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from hijax.analysis.statistics import Estimate, format_number
-from hijax.spreadsheets import as_plain_text
+from hijax.core.spreadsheets import as_plain_text
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from hijax.cli.predict import predict
 from hijax.cli.report import report
 from hijax.cli.reproduce import reproduce
 from hijax.cli.sweep import sweep
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

@@ -8,7 +8,7 @@ import typer
 
 from hijax.cli import table_options as options
 from hijax.cli.printing import print_facts, print_table
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 
 
 @options.with_groups

@@ -28,7 +28,7 @@ def report(
     """Make tables and figures from a stored sweep, finished or not."""
     from hijax.analysis.report import write_report
     from hijax.analysis.tables import as_text
-    from hijax.engine.load import load
+    from hijax.sweeps.load import load
 
     result = load(sweep, weights=False, warn=False)
     out = out or (sweep / "report" if sweep.is_dir() else sweep.with_name(f"{sweep.stem}-report"))

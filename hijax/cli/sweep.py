@@ -29,10 +29,10 @@ def sweep(
     quiet: Annotated[bool, typer.Option("--quiet", help="Show no progress.")] = False,
 ) -> None:
     """Run algorithms × settings × seeds into a folder. The same command resumes."""
-    from hijax.engine.cluster import start_devices
-    from hijax.engine.load import shortfall
-    from hijax.engine.sweep import Sweep
-    from hijax.sweep_file import read_sweep
+    from hijax.studies.sweep_file import read_sweep
+    from hijax.sweeps.cluster import start_devices
+    from hijax.sweeps.load import shortfall
+    from hijax.sweeps.sweep import Sweep
 
     # First, since a user's Python file may start JAX's back end.
     hardware, share = start_devices(devices, shard, coordinator, scheduler)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 
 if TYPE_CHECKING:
     from hijax.tables.samples import Samples

@@ -1,1 +1,1 @@
-"""The one place that compiles, batches, schedules, shards and stores runs."""
+"""The one place that compiles, batches and schedules runs."""

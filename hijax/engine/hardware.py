@@ -9,7 +9,7 @@ import jax
 import numpy as np
 import psutil
 
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 
 SKIPPED_PASSES = (
     "tree_reduction_rewriter",  # cuts each sum into windows, which do not vectorise

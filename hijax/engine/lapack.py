@@ -44,7 +44,7 @@ one_blas_thread = _OneBlasThread()
 
 
 def turns(program: Jaxpr) -> Any:
-    """What to hold while `program` runs: a lock if it could deadlock as `hijax.linalg` explains.
+    """What to hold while `program` runs: a lock if it could deadlock as `kernels.linalg` explains.
 
     Our algorithms cannot, but a user's that calls `jnp.linalg` can.
     """

@@ -11,7 +11,7 @@ from jaxtyping import Array
 
 from hijax.algorithms.protocol import Algorithm, State, Status
 from hijax.engine.sharding import AXIS, jit_sharded
-from hijax.problem import Problem
+from hijax.problems.problem import Problem
 
 RECORDS = 256
 """The most records that one call of `advance` makes."""
@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
     curves: dict[str, Array]
 
 
-class Runs(NamedTuple):
+class Block(NamedTuple):
     """A block of runs: every leaf has a first axis over them."""
 
     algorithm: Algorithm
@@ -60,12 +60,12 @@ def _outcome(state: State, step: Any, limits: Limits) -> Outcome:
     return Outcome(state.weights, status.astype(jnp.int32), jnp.int32(step), curves)
 
 
-def _start_one(run: Runs, problem: Problem | None, limits: Limits) -> Runs:
+def _start_one(run: Block, problem: Problem | None, limits: Limits) -> Block:
     state = run.algorithm.init(step_key(run.seed, 0), run.own_problem or problem)  # type: ignore[arg-type]
     return run._replace(state=state, outcome=_outcome(state, 0, limits))
 
 
-def _step_one(run: Runs, problem: Problem | None, limits: Limits, step: Array) -> Runs:
+def _step_one(run: Block, problem: Problem | None, limits: Limits, step: Array) -> Block:
     state = run.algorithm.step(step_key(run.seed, step), run.state, run.own_problem or problem)  # type: ignore[arg-type]
     was_running = run.outcome.status == Status.RUNNING.value
     # A step that overspends is discarded, so no method gets more than the budget.
@@ -79,7 +79,7 @@ def _step_one(run: Runs, problem: Problem | None, limits: Limits, step: Array) -
     return run._replace(state=state, outcome=outcome._replace(status=status))
 
 
-def _each(function: Callable[..., Runs], runs: Runs, *shared: Any) -> Runs:
+def _each(function: Callable[..., Block], runs: Block, *shared: Any) -> Block:
     with jax.default_matmul_precision("highest"):
         if len(runs.seed) > 1:
             return jax.vmap(lambda run: function(run, *shared))(runs)
@@ -89,19 +89,19 @@ def _each(function: Callable[..., Runs], runs: Runs, *shared: Any) -> Runs:
 
 
 @jax.jit
-def _start(runs: Runs, problem: Problem | None, limits: Limits) -> Runs:
+def _start(runs: Block, problem: Problem | None, limits: Limits) -> Block:
     return _each(_start_one, runs._replace(state=None, outcome=None), problem, limits)
 
 
-def shapes(runs: Runs, problem: Problem | None, limits: Limits) -> tuple[Any, Outcome]:
+def shapes(runs: Block, problem: Problem | None, limits: Limits) -> tuple[Any, Outcome]:
     """The shapes and dtypes that the runs' state and outcome will have."""
     started = _start.eval_shape(runs, problem, limits)
     return started.state, started.outcome
 
 
 def _advance(
-    runs: Runs, problem: Problem | None, limits: Limits, taken: Array, until: Array
-) -> tuple[Runs, dict[str, Array]]:
+    runs: Block, problem: Problem | None, limits: Limits, taken: Array, until: Array
+) -> tuple[Block, dict[str, Array]]:
     """Take the steps after `taken` up to `until`, and return each curve as `(record, run)`.
 
     The curves at `taken` come first, then record `taken // every + 1`. Records after a run's
@@ -109,11 +109,11 @@ def _advance(
     because most of their kernels are the same and XLA then compiles those once.
     """
 
-    def unfinished(carry: tuple[Array, Runs, Any]) -> Array:
+    def unfinished(carry: tuple[Array, Block, Any]) -> Array:
         step, runs, _ = carry
         return (step < until) & (runs.outcome.status == Status.RUNNING.value).any()
 
-    def take_step(carry: tuple[Array, Runs, Any]) -> tuple[Array, Runs, Any]:
+    def take_step(carry: tuple[Array, Block, Any]) -> tuple[Array, Block, Any]:
         step, runs, history = carry
         runs = _each(_step_one, runs, problem, limits, step + 1)
         record = 1 + jax.lax.div(step, limits.every) - jax.lax.div(taken, limits.every)

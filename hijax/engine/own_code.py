@@ -7,12 +7,12 @@ from typing import Any
 import jax
 import numpy as np
 
-from hijax import checks
 from hijax.algorithms.protocol import Algorithm, State
+from hijax.core import checks
+from hijax.core.errors import InputError
+from hijax.core.pytree import Pytree
 from hijax.engine import loop
-from hijax.errors import InputError
-from hijax.problem import Problem
-from hijax.pytree import Pytree
+from hijax.problems.problem import Problem
 
 
 def holds_own_code(tree: Any) -> bool:

@@ -10,14 +10,14 @@ from typing import Any
 import jax
 import numpy as np
 
-from hijax import checks
 from hijax.algorithms.protocol import Algorithm
-from hijax.algorithms.settings import describe
+from hijax.core import checks
+from hijax.core.errors import InputError, unknown_name
+from hijax.core.settings import describe
 from hijax.engine.hardware import Hardware
 from hijax.engine.loop import Limits
 from hijax.engine.results import check_memory
-from hijax.errors import InputError, unknown_name
-from hijax.problem import Problem
+from hijax.problems.problem import Problem
 
 DEFAULT_STEPS = 1000
 MAX_STEPS = 2**31 - 1

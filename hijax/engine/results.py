@@ -9,9 +9,9 @@ import psutil
 import xarray as xr
 
 from hijax.algorithms.protocol import Status
+from hijax.core.errors import InputError
 from hijax.engine.loop import Limits
 from hijax.engine.records import Records
-from hijax.errors import InputError
 
 STATUS_FLAGS = {
     "flag_values": np.array(list(Status), np.int8),

@@ -7,12 +7,12 @@ import numpy as np
 import xarray as xr
 
 from hijax.algorithms.protocol import Algorithm
+from hijax.core.errors import InputError
 from hijax.engine import own_code, request, results
 from hijax.engine.hardware import Hardware
 from hijax.engine.progress import progress_bar
 from hijax.engine.schedule import Job, execute
-from hijax.errors import InputError
-from hijax.problem import Problem
+from hijax.problems.problem import Problem
 
 
 def run(

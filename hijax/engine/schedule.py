@@ -11,14 +11,14 @@ import jax
 import numpy as np
 
 from hijax.algorithms.protocol import Algorithm, Status
+from hijax.core.errors import InputError
 from hijax.engine import loop
 from hijax.engine.hardware import Hardware, free_memory
 from hijax.engine.lapack import one_blas_thread, turns
-from hijax.engine.loop import Limits, Runs
+from hijax.engine.loop import Block, Limits
 from hijax.engine.records import Records
 from hijax.engine.results import check_memory
-from hijax.errors import InputError
-from hijax.problem import Problem
+from hijax.problems.problem import Problem
 
 WAVE, WAVE_BYTES = 16, 2**26
 """The most blocks, and bytes of them, that a thread holds. It merges them as runs finish."""
@@ -145,7 +145,7 @@ class _Driver:
             return
         with self._precision():  # the setting belongs to the thread
             members = wave[self._in_blocks(len(wave))]
-            blocks: Sequence[Runs] = [self._unstarted(ids) for ids in members]
+            blocks: Sequence[Block] = [self._unstarted(ids) for ids in members]
             taken, credited = 0, 0.0
             while not self.cancelled.is_set():
                 blocks, taken = self._advance(members, blocks, taken)
@@ -159,20 +159,20 @@ class _Driver:
                     return
                 (members, blocks), credited = self._without_finished(members, blocks, live), done
 
-    def _runs(self, ids: np.ndarray, *state_and_outcome: Any) -> Runs:
+    def _runs(self, ids: np.ndarray, *state_and_outcome: Any) -> Block:
         algorithms = _take(self.algorithms, self.job.algorithm_of[ids])
         problems = _take(self.own_problems, self.job.problem_of[ids])
-        return Runs(algorithms, problems, self.job.seeds[ids], *state_and_outcome)
+        return Block(algorithms, problems, self.job.seeds[ids], *state_and_outcome)
 
-    def _unstarted(self, ids: np.ndarray) -> Runs:
+    def _unstarted(self, ids: np.ndarray) -> Block:
         if len(self.job.algorithms) == len(self.job.problems) == 1:
             # Sending each setting to the device again would take longer than a short run.
             return self.blank._replace(seed=self.job.seeds[ids])
         return self._runs(ids, self.blank.state, self.blank.outcome)
 
     def _without_finished(
-        self, members: np.ndarray, blocks: Sequence[Runs], live: np.ndarray
-    ) -> tuple[np.ndarray, Sequence[Runs]]:
+        self, members: np.ndarray, blocks: Sequence[Block], live: np.ndarray
+    ) -> tuple[np.ndarray, Sequence[Block]]:
         """Drop the blocks that have finished, or repack the live runs if that leaves fewer."""
         busy = np.flatnonzero(live.reshape(members.shape).any(axis=1))
         packed = np.flatnonzero(live)[self._in_blocks(int(live.sum()))]
@@ -182,8 +182,8 @@ class _Driver:
         return members.ravel()[packed], [_take(together, index) for index in packed]
 
     def _advance(
-        self, members: np.ndarray, blocks: Sequence[Runs], taken: int
-    ) -> tuple[Sequence[Runs], int]:
+        self, members: np.ndarray, blocks: Sequence[Block], taken: int
+    ) -> tuple[Sequence[Block], int]:
         steps, every = self.job.limits[:2]
         stride = max(1, self.pace // len(blocks))
         until = min(steps, taken + stride, (taken // every + loop.RECORDS) * every)

@@ -9,19 +9,20 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from hijax import analysis, checks
+from hijax import analysis
 from hijax.algorithms import ALGORITHMS
-from hijax.algorithms.fitness import Fitness
-from hijax.algorithms.lm import lm
+from hijax.algorithms.least_squares.lm import lm
 from hijax.algorithms.protocol import Algorithm
+from hijax.algorithms.search.fitness import Fitness
+from hijax.core import checks
+from hijax.core.errors import InputError
 from hijax.engine.hardware import Hardware
 from hijax.engine.run import run
-from hijax.errors import InputError
 from hijax.model import scores
 from hijax.model.method import default_hidden, named_algorithm, network
 from hijax.model.training import Encoded
-from hijax.network import MLP
-from hijax.problem import Problem
+from hijax.networks.mlp import MLP
+from hijax.problems.problem import Problem
 from hijax.tables.samples import Samples
 from hijax.tables.scaling import min_max
 from hijax.tables.splitting import Split

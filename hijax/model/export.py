@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from hijax.errors import InputError, unknown_name
+from hijax.core.errors import InputError, unknown_name
 from hijax.model.files import staged
 from hijax.model.predictor import Model, average
 from hijax.model.storage import FORMAT_VERSION

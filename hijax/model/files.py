@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 
 
 @contextmanager

@@ -1,24 +1,36 @@
 """Find a model's columns in a new table."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from hijax.errors import InputError
-from hijax.tables.encoding import fold
+from hijax.core.errors import InputError
+from hijax.tables.encoding import Encoder, fold
 from hijax.tables.samples import listed
 from hijax.tables.table import Table
 
-if TYPE_CHECKING:
-    from hijax.model.predictor import Model
+
+class Fitted(Protocol):
+    """What a model knows of the table that it was fitted on."""
+
+    @property
+    def encoder(self) -> Encoder: ...
+    @property
+    def columns(self) -> tuple[str, ...]: ...
+    @property
+    def inputs(self) -> tuple[str, ...]: ...
+    @property
+    def targets(self) -> tuple[str, ...]: ...
+    @property
+    def has_header(self) -> bool: ...
 
 
-def layouts(model: "Model") -> list[tuple[str, ...]]:
+def layouts(model: Fitted) -> list[tuple[str, ...]]:
     """The orders in which unnamed columns may come: as fitted, less the targets, or less more."""
     without_targets = tuple(name for name in model.columns if name not in model.targets)
     return [model.columns, without_targets, model.inputs]
 
 
-def match_columns(model: "Model", table: Table, *, by_position: bool = False) -> Table:
+def match_columns(model: Fitted, table: Table, *, by_position: bool = False) -> Table:
     """The columns that the model reads, under the model's names.
 
     They are matched by name, or by position if either table has no header.
@@ -29,7 +41,7 @@ def match_columns(model: "Model", table: Table, *, by_position: bool = False) ->
     return replace(table, cells=cells.set_axis(model.encoder.names, axis=1))
 
 
-def _by_name(model: "Model", table: Table) -> dict[str, str]:
+def _by_name(model: Fitted, table: Table) -> dict[str, str]:
     found = {name: name for name in model.encoder.names if name in table.names}
     spare = [name for name in table.names if name not in model.columns]
     for name in set(model.encoder.names) - set(found):
@@ -44,7 +56,7 @@ def _by_name(model: "Model", table: Table) -> dict[str, str]:
     return found
 
 
-def _by_position(model: "Model", table: Table) -> dict[str, str]:
+def _by_position(model: Fitted, table: Table) -> dict[str, str]:
     """An empty column may be a spacer or an input that is missing throughout, so both are tried."""
     readings = []
     for names in (table.names, table.filled_names):

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import optax
 
-from hijax import checks
 from hijax.algorithms import ALGORITHMS
-from hijax.algorithms.bayesian_lm import bayesian_lm
-from hijax.algorithms.bp import bp
+from hijax.algorithms.gradient.bp import bp
+from hijax.algorithms.least_squares.bayesian_lm import bayesian_lm
 from hijax.algorithms.protocol import Algorithm
-from hijax.algorithms.settings import with_settings
-from hijax.engine.recipes import AlgorithmRecipe
-from hijax.errors import InputError
-from hijax.network import MLP, hidden_sizes, layer_sizes
+from hijax.core import checks
+from hijax.core.errors import InputError
+from hijax.core.settings import with_settings
+from hijax.networks.mlp import MLP, hidden_sizes, layer_sizes
+from hijax.sweeps.factories import AlgorithmFactory
 from hijax.tables.samples import Samples
 
 AUTO, SEARCH, DECAY = "auto", "search", "weight_decay"
@@ -105,7 +105,7 @@ def default_hidden(samples: Samples, features: int) -> tuple[int, ...]:
 
 def named_algorithm(name: str, settings: Mapping[str, Any]) -> Algorithm:
     """The algorithm of this name, with settings that suit a scaled table."""
-    return AlgorithmRecipe(ALGORITHMS[name], TABLE_SETTINGS.get(name, {})).make(settings)
+    return AlgorithmFactory(ALGORITHMS[name], TABLE_SETTINGS.get(name, {})).make(settings)
 
 
 def make_plan(method: Method, samples: Samples, features: int) -> Plan:

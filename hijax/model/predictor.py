@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 from hijax.model.matching import match_columns
 from hijax.tables.encoding import Encoder
 from hijax.tables.table import Table

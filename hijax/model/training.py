@@ -9,9 +9,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from hijax import checks
+from hijax.core import checks
+from hijax.core.errors import InputError
 from hijax.engine.run import run
-from hijax.errors import InputError
 from hijax.model.method import (
     AUTO,
     DECAY,
@@ -25,8 +25,8 @@ from hijax.model.method import (
 )
 from hijax.model.predictor import Layer, Model
 from hijax.model.scores import error
-from hijax.network import MLP, hidden_sizes
-from hijax.problem import Problem
+from hijax.networks.mlp import MLP, hidden_sizes
+from hijax.problems.problem import Problem
 from hijax.tables.encoding import Encoder, learn_encoder
 from hijax.tables.samples import Samples
 from hijax.tables.scaling import Scaler, min_max, standard

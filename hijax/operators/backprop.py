@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import Array
 
-from hijax.problem import Population, Problem
+from hijax.problems.problem import Population, Problem
 
 
 def bp_operator(population: Population, problem: Problem, learning_rate: float) -> Population:

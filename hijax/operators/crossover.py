@@ -4,7 +4,7 @@ import jax.numpy as jnp
 from jax.tree_util import Partial
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from hijax.operators.draws import coarse_uniform, to_one_hot, uniform
+from hijax.kernels.draws import coarse_uniform, to_one_hot, uniform
 
 Pairs = Float[Array, "2 pair weight"]
 

@@ -9,10 +9,10 @@ from jax.scipy.special import erfinv
 from jax.tree_util import Partial
 from jaxtyping import PRNGKeyArray
 
-from hijax.errors import InputError
-from hijax.operators.draws import to_one_hot, uniform
-from hijax.problem import Bounds, PerIndividual, Population
-from hijax.tasks import Scalar
+from hijax.core.errors import InputError
+from hijax.kernels.draws import to_one_hot, uniform
+from hijax.problems.problem import Bounds, PerIndividual, Population
+from hijax.problems.rows import Scalar
 
 
 def gaussian(

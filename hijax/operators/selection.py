@@ -6,8 +6,8 @@ A selection maps `(key, fitness, count)` to the indices of `count` parents.
 import jax.numpy as jnp
 from jaxtyping import Array, Int, PRNGKeyArray
 
-from hijax.operators.draws import to_index, uniform
-from hijax.problem import PerIndividual, Population
+from hijax.kernels.draws import to_index, uniform
+from hijax.problems.problem import PerIndividual, Population
 
 
 def tournament(

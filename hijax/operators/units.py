@@ -3,15 +3,15 @@
 import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from hijax import linalg
-from hijax.network import MLP
-from hijax.operators.draws import to_index, uniform
-from hijax.tasks import Fit, Weights
+from hijax.kernels import linalg
+from hijax.kernels.draws import to_index, uniform
+from hijax.networks.mlp import MLP
+from hijax.problems.rows import Rows, Weights
 
 Values = Float[Array, "unit row"]
 
 
-def replace_unit(key: PRNGKeyArray, weights: Weights, donor: Weights, fit: Fit) -> Weights:
+def replace_unit(key: PRNGKeyArray, weights: Weights, donor: Weights, fit: Rows) -> Weights:
     """Free one hidden unit, and give it the incoming weights that it has in `donor`.
 
     The other units of its layer take over its work as well as they can, so replacing a dead or
@@ -48,7 +48,7 @@ def replacement_cost(net: MLP, rows: int) -> float:
 
 
 def solve_output_layer(
-    weights: Weights, fit: Fit, ridge: Array | float, damping: Array
+    weights: Weights, fit: Rows, ridge: Array | float, damping: Array
 ) -> tuple[Weights, Values]:
     """The weights and outputs once a linear last layer has been fitted to the targets.
 
@@ -74,7 +74,7 @@ def output_layer_cost(net: MLP, rows: int) -> float:
     return 1 + operations / (2 * rows * net.dim)
 
 
-def _products(fit: Fit, values: Values, *others: Values) -> Array:
+def _products(fit: Rows, values: Values, *others: Values) -> Array:
     """Sums over rows of `values` and a constant 1, times themselves and then any `others`."""
     stacked = jnp.vstack([values, jnp.ones(fit.rows), *others])
     weighted = stacked if fit.row_weights is None else stacked * fit.row_weights

@@ -6,7 +6,7 @@ Each paper's module has `run(seeds)`, which returns its runs by name, and `findi
 import importlib
 from types import ModuleType
 
-from hijax.errors import unknown_name
+from hijax.core.errors import unknown_name
 
 NAMES = ("xor", "learning-rate", "function-fit", "fog")
 

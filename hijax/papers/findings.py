@@ -11,12 +11,12 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from hijax.analysis import style, tables
-from hijax.engine.store import save
 from hijax.papers.claims import Claim
+from hijax.sweeps.store import save
 
 
 @dataclass(frozen=True)
-class Section:
+class Chapter:
     """A part of a report: Markdown text, then figures by their file names."""
 
     heading: str
@@ -31,7 +31,7 @@ class Findings:
     title: str
     authors: str
     claims: list[Claim]
-    sections: list[Section]
+    sections: list[Chapter]
     runs: Mapping[str, xr.Dataset]
 
     def records(self) -> list[dict[str, object]]:

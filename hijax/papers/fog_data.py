@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hijax import checks
-from hijax.network import MLP, layer_sizes
-from hijax.problem import Problem
+from hijax.core import checks
+from hijax.networks.mlp import MLP, layer_sizes
+from hijax.problems.problem import Problem
 from hijax.tables.scaling import min_max, standard
 
 INPUTS = ["temperature", "pressure", "humidity", "wind_direction", "wind_speed", "rain"]
@@ -19,7 +19,7 @@ NET = MLP((len(INPUTS), 5, 1))
 FOLDS = 5
 
 
-class Split(NamedTuple):
+class Fold(NamedTuple):
     """Row numbers to train on and to test on."""
 
     train: np.ndarray
@@ -37,7 +37,7 @@ def load() -> pd.DataFrame:
         return pd.read_csv(file, compression="gzip")
 
 
-def folds(table: pd.DataFrame) -> list[Split]:
+def folds(table: pd.DataFrame) -> list[Fold]:
     """Five splits by day of the year modulo 5, so that no day is on both sides of one.
 
     Every row is tested once. The training sets are cut to one size, so that they share a compile,
@@ -50,11 +50,11 @@ def folds(table: pd.DataFrame) -> list[Split]:
         spare = np.flatnonzero((fold != held_out) & clear)
         left_out = spare[np.linspace(0, len(spare) - 1, surplus).astype(int)]
         train = np.setdiff1d(np.flatnonzero(fold != held_out), left_out)
-        splits.append(Split(train, np.flatnonzero(fold == held_out)))
+        splits.append(Fold(train, np.flatnonzero(fold == held_out)))
     return splits
 
 
-def balanced_draw(table: pd.DataFrame, seed: int) -> Split:
+def balanced_draw(table: pd.DataFrame, seed: int) -> Fold:
     """13 rows, as in the paper: five foggy and five clear hours to train on, and three to test on.
 
     Even seeds test on two foggy hours and a clear one, and odd seeds the reverse.
@@ -62,7 +62,7 @@ def balanced_draw(table: pd.DataFrame, seed: int) -> Split:
     random, fog = np.random.default_rng(seed), table["fog"].to_numpy()
     foggy = random.choice(np.flatnonzero(fog == 1), 7 - seed % 2, replace=False)
     clear = random.choice(np.flatnonzero(fog == 0), 6 + seed % 2, replace=False)
-    return Split(np.concatenate([foggy[:5], clear[:5]]), np.concatenate([foggy[5:], clear[5:]]))
+    return Fold(np.concatenate([foggy[:5], clear[:5]]), np.concatenate([foggy[5:], clear[5:]]))
 
 
 def problem(hidden: int = 5, fold: int = 0, loss: str = "mse") -> Problem:
@@ -80,7 +80,7 @@ def problem(hidden: int = 5, fold: int = 0, loss: str = "mse") -> Problem:
 
 
 def prepare(
-    table: pd.DataFrame, split: Split, loss: str = "mse", hidden: int = 5
+    table: pd.DataFrame, split: Fold, loss: str = "mse", hidden: int = 5
 ) -> tuple[Problem, np.ndarray]:
     """The problem on a split's training rows, and its test inputs scaled alike.
 

@@ -11,7 +11,7 @@ import hijax
 from hijax.analysis import median, plots, style, tables
 from hijax.papers import fog_data, toolbox
 from hijax.papers.claims import NOT_IN_PAPER, Claim, beats, usually
-from hijax.papers.findings import Section
+from hijax.papers.findings import Chapter
 
 FITNESS, LARGEST_ERROR = 0.0094, 0.018e-2  # As the paper reports them.
 UNTRAINED, TRAINED = "GA-BP, untrained fitness", "GA-BP, trained fitness"
@@ -29,7 +29,7 @@ def run(table: pd.DataFrame, seeds: int) -> dict[str, xr.Dataset]:
     return runs | toolbox.at_equal_cost([runs[TRAINED]], problems, seeds, paired=True)
 
 
-def judge(table: pd.DataFrame, runs: Mapping[str, xr.Dataset]) -> tuple[list[Claim], Section]:
+def judge(table: pd.DataFrame, runs: Mapping[str, xr.Dataset]) -> tuple[list[Claim], Chapter]:
     """The claims about `run`'s results, and their part of the report."""
     errors = {name: _validation_errors(table, result) for name, result in runs.items()}
     largest = {name: abs(error).max(axis=1) for name, error in errors.items()}
@@ -57,7 +57,7 @@ def judge(table: pd.DataFrame, runs: Mapping[str, xr.Dataset]) -> tuple[list[Cla
         }
         for name, result in runs.items()
     )
-    section = Section(
+    section = Chapter(
         "The paper's protocol: 13 rows",
         "Each seed draws five foggy and five clear hours to train on, and three to validate on. "
         "Targets are ±1, so an error of 100 % is an output of 0. The paper words its fitness as "

@@ -13,7 +13,7 @@ import hijax
 from hijax.analysis import plots, style, tables
 from hijax.papers import fog_data, toolbox
 from hijax.papers.claims import NOT_IN_PAPER, Claim, Evidence, exceeds
-from hijax.papers.findings import Section
+from hijax.papers.findings import Chapter
 from hijax.papers.fog_draws import AS_WORDED
 from hijax.papers.fog_skill import DayBootstrap, Forecast, over_days
 from hijax.tables.scaling import standard
@@ -52,7 +52,7 @@ def forecasts(table: pd.DataFrame, runs: Mapping[str, xr.Dataset]) -> dict[str, 
     return models | {HUMIDITY: Forecast(humidity[None], humid)}
 
 
-def judge(table: pd.DataFrame, runs: Mapping[str, xr.Dataset]) -> tuple[list[Claim], Section]:
+def judge(table: pd.DataFrame, runs: Mapping[str, xr.Dataset]) -> tuple[list[Claim], Chapter]:
     """The claims about `run`'s results, and their part of the report."""
     models, fog = forecasts(table, runs), table["fog"].to_numpy()
     days = DayBootstrap(table["day"].to_numpy(), fog)
@@ -75,7 +75,7 @@ def judge(table: pd.DataFrame, runs: Mapping[str, xr.Dataset]) -> tuple[list[Cla
         Claim(f"{text} (whole year)", NOT_IN_PAPER, _gain(precision, *pair))
         for text, pair in contests.items()
     ]
-    section = Section(
+    section = Chapter(
         "The whole year",
         "Five folds by day of the year, scored on the pooled held-out hours. Always answering "
         f'"no fog" is {100 * (1 - fog.mean()):.1f} % accurate, so accuracy is not shown. GA-BP is '

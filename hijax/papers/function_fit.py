@@ -11,7 +11,7 @@ import hijax
 from hijax.analysis import Runs, compare_samples, median, plots, style, tables
 from hijax.papers import toolbox
 from hijax.papers.claims import NOT_IN_PAPER, Claim, beats
-from hijax.papers.findings import Findings, Section
+from hijax.papers.findings import Chapter, Findings
 from hijax.papers.toolbox import GENERATIONS, PLAIN, RESTARTED, STEPS
 from hijax.tables.scaling import min_max
 
@@ -68,7 +68,7 @@ def findings(runs: Mapping[str, xr.Dataset]) -> Findings:
         for name, result in runs.items()
     )
     sections = [
-        Section(
+        Chapter(
             "The search",
             f"A 2-5-1 network fits y = x₁² + x₂² on [−5, 5]², from {TRAINING_ROWS} points. BP is "
             "100 epochs of Levenberg–Marquardt (LM). GA-BP and PSO-BP first search for its "
@@ -76,13 +76,13 @@ def findings(runs: Mapping[str, xr.Dataset]) -> Findings:
             "Lines are medians over seeds, and bands are quartiles.",
             {"fitness": _fitness_figure(runs)},
         ),
-        Section(
+        Chapter(
             "Test errors",
             f"The {TEST_ROWS} test points of the first seed. The right panel is the paper's "
             "Figure 6. One seed is an illustration: the verdicts rest on all of them.",
             {"predictions": _prediction_figure(draws[0].expected, errors)},
         ),
-        Section(
+        Chapter(
             "At equal cost",
             "The search trains every individual that it judges, so plain and restarted BP are also "
             "given the median cost of the cheaper hybrid. Gradient descent, at a rate of 0.1, has "

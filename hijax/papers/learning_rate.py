@@ -8,11 +8,11 @@ from jaxtyping import PRNGKeyArray
 from matplotlib.figure import Figure
 
 import hijax
-from hijax.algorithms.bp import BP, BPState
+from hijax.algorithms.gradient.bp import BP, BPState
 from hijax.analysis import Comparison, Runs, compare, plots, style
 from hijax.papers.claims import NOT_IN_PAPER, Claim, beats
-from hijax.papers.findings import Findings, Section, group
-from hijax.tasks import Scalar
+from hijax.papers.findings import Chapter, Findings, group
+from hijax.problems.rows import Scalar
 
 SEEDS = 1024
 RATE, DECAY, GOAL, EPOCHS = 0.1, 1e-3, 1e-5, 300
@@ -62,7 +62,7 @@ def findings(runs: Mapping[str, xr.Dataset]) -> Findings:
     }
     claims = [c for i, found in by_inputs.items() for c in _claims(i, errors[i], found)]
     sections = [
-        Section(
+        Chapter(
             "The error curves",
             f"A 2-3-1 network fits four points by full-batch descent from a rate of {RATE}, for at "
             f"most {EPOCHS} epochs. The decay rule multiplies the rate by exp(−{DECAY}) each "
@@ -73,7 +73,7 @@ def findings(runs: Mapping[str, xr.Dataset]) -> Findings:
             "quartiles over seeds, with the first six seeds in grey.",
             {"error-curves": _error_figure(errors["raw"])},
         ),
-        Section(
+        Chapter(
             "At equal cost",
             "An epoch costs three forward passes under every rule. Plain BP keeps its rate, and "
             f"restarted BP starts afresh every {RESTART_PERIOD} epochs.\n\n"

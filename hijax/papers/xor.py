@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 import hijax
 from hijax.analysis import Comparison, Runs, compare, median, plots, style, tables
 from hijax.papers.claims import NOT_IN_PAPER, Claim, beats, usually
-from hijax.papers.findings import Findings, Section, group
+from hijax.papers.findings import Chapter, Findings, group
 
 SEEDS = 256
 STEP_SIZES = {"logistic": 0.5, "linear": 0.3}  # For each output unit. The paper's is logistic.
@@ -47,7 +47,7 @@ def findings(runs: Mapping[str, xr.Dataset]) -> Findings:
     iterations = {output: _iterations(found.methods) for output, found in by_output.items()}
     claims = [c for o, found in by_output.items() for c in _claims(o, iterations[o], found)]
     sections = [
-        Section(
+        Chapter(
             "Iterations against precision",
             "A 2-6-1 network with logistic hidden units learns XOR, in float64. The paper's deltas "
             "imply a logistic output; a linear one is shown beside it. HI and GA have 20 "
@@ -58,7 +58,7 @@ def findings(runs: Mapping[str, xr.Dataset]) -> Findings:
             + tables.as_markdown(_iteration_table(iterations)),
             {"precision": _precision_figure(iterations)},
         ),
-        Section(
+        Chapter(
             "At equal cost",
             "A generation of HI costs about 50 forward passes, one of GA 20, and a pass of BP 4. "
             f"Restarted BP starts afresh every {RESTART_PERIOD:,} passes.\n\n"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 from hijax.tables.limits import check_shape
 from hijax.tables.numbers import decimal_mark, parse
 from hijax.tables.table import Table, column_names

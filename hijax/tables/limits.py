@@ -1,6 +1,6 @@
 """The largest table that is read. Each limit is checked before the work that it bounds."""
 
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 
 MAX_BYTES = 512 * 2**20
 MAX_ROWS = 2_000_000

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pymatreader import read_mat
 
-from hijax.errors import InputError, unknown_name
+from hijax.core.errors import InputError, unknown_name
 from hijax.tables.limits import check_shape
 from hijax.tables.table import Table
 

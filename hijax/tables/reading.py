@@ -11,7 +11,7 @@ import chardet
 import clevercsv
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
-from hijax.errors import InputError, unknown_name
+from hijax.core.errors import InputError, unknown_name
 from hijax.tables.layout import HEAD_ROWS, find_table
 from hijax.tables.limits import check_bytes, check_shape
 from hijax.tables.matlab import read_matlab

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, train_test_split
 
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 from hijax.tables.samples import Samples
 
 Rows = NDArray[np.intp]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hijax.errors import InputError, unknown_name
+from hijax.core.errors import InputError, unknown_name
 from hijax.tables.numbers import MISSING, parse_column
 
 

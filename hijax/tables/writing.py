@@ -4,7 +4,7 @@ from typing import TextIO
 
 import pandas as pd
 
-from hijax.spreadsheets import as_plain_text
+from hijax.core.spreadsheets import as_plain_text
 from hijax.tables.numbers import parse, parse_column
 from hijax.tables.table import Table, cell_text
 

@@ -8,7 +8,7 @@ import pytest
 import hijax
 from hijax import Status
 from hijax.algorithms.control import when
-from hijax.algorithms.settings import describe
+from hijax.core.settings import describe
 
 XOR = hijax.problems.xor()
 BOWL = hijax.Problem.from_function(residuals=lambda w: w, dim=1, start=[8.0])

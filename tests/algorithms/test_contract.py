@@ -28,7 +28,7 @@ def cliff(w):
 
 def on_the_cliff(algorithm, start):
     problem = hijax.Problem.from_function(residuals=cliff, dim=2, bounds=(-1, 1), start=start)
-    if isinstance(algorithm, hijax.algorithms.chain.Chain):  # Σ|error| needs a network
+    if isinstance(algorithm, hijax.algorithms.hybrids.chain.Chain):  # Σ|error| needs a network
         algorithm = hijax.with_settings(algorithm, {"fitness.loss": None})
     with jax.enable_x64():
         return hijax.run(algorithm, problem, SEEDS, STEPS, dtype="float32")

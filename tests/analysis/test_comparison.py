@@ -6,7 +6,7 @@ import xarray as xr
 import hijax
 from hijax import analysis
 from hijax.analysis import Runs
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 
 INF = float("inf")
 

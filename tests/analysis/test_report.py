@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 import hijax
 from hijax.analysis import report
 from hijax.cli import app
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 
 
 @pytest.fixture

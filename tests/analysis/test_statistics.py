@@ -4,7 +4,7 @@ from scipy import integrate, stats
 
 from hijax import analysis
 from hijax.analysis import statistics
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 
 INF = float("inf")
 

@@ -16,7 +16,7 @@ import pytest
 from typer.testing import CliRunner
 
 from hijax.cli import app
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 from hijax.model import report
 from hijax.model.storage import load_model
 from hijax.sklearn import Regressor

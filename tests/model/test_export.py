@@ -10,7 +10,7 @@ import onnxruntime
 import pytest
 from scipy.io import loadmat, savemat
 
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 from hijax.model.export import export_model
 from hijax.tables.encoding import learn_encoder
 from hijax.tables.table import Table

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 from hijax.model.storage import as_arrays, load_model, save_model
 from hijax.tables.table import Table
 

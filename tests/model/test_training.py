@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 from hijax.model import method as planning
 from hijax.model import training
 from hijax.model.fitting import fit

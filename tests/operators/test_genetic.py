@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hijax.operators import adaptive, crossover, draws, mutation, selection
+from hijax.kernels import draws
+from hijax.operators import adaptive, crossover, mutation, selection
 
 pytestmark = pytest.mark.usefixtures("float64")
 N = 60_000

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import hijax
 from hijax.analysis import Runs
 from hijax.cli import app
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 from hijax.papers import fog, fog_data, fog_year, function_fit, learning_rate, toolbox, xor
 from hijax.papers.findings import group
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 from hijax.tables import limits
 from hijax.tables.reading import ReadOptions, read_table
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hijax.errors import InputError
+from hijax.core.errors import InputError
 from hijax.tables.samples import Roles, select_samples
 from hijax.tables.splitting import Split
 from hijax.tables.table import Table

@@ -1,0 +1,1 @@
+"""Algorithms that are made of other algorithms."""

@@ -1,0 +1,1 @@
+"""Methods that need only the fitness of the points that they propose."""

@@ -1,0 +1,1 @@
+"""Sweep files, and the names that they may use."""

@@ -1,0 +1,1 @@
+"""Grids of runs: their folders, their clusters, and saving and loading results."""

@@ -1,0 +1,124 @@
+"""How a sweep is cut into blocks and chunks, and whether it fits."""
+
+import dataclasses
+import math
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from hijax.core.errors import InputError
+from hijax.engine import results
+from hijax.engine.hardware import Hardware
+from hijax.engine.loop import Limits
+from hijax.engine.records import Records
+from hijax.engine.schedule import Job, execute
+from hijax.sweeps.grid import Group
+
+CHUNK_WORK = 2**33
+"""Multiply-adds to a chunk: a few seconds of one core."""
+
+CHUNK_BYTES = 2**25
+"""The size of a chunk's results, unless an accelerator has room for more."""
+
+OVERHEAD_ROWS = 12
+"""Drawing and moving an individual takes about as long as evaluating it on this many rows."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Batching:
+    """How one group's runs execute. Nothing here depends on what remains to be done.
+
+    Attributes:
+        seeds: How many were asked for.
+        hardware: Each of its threads works on a chunk of its own.
+    """
+
+    group: Group
+    seeds: int
+    shards: int
+    limits: Limits
+    dtype: np.dtype
+    hardware: Hardware
+
+    @property
+    def runs(self) -> int:
+        return self.seeds * len(self.group.algorithms)
+
+    @property
+    def run_bytes(self) -> int:
+        return results.bytes_per_run(self.limits, self.group.problem.dim, self.dtype)
+
+    @property
+    def _most_runs(self) -> int:
+        return max(1, max(CHUNK_BYTES, self.hardware.workspace) // self.run_bytes)
+
+    @property
+    def _one_thread(self) -> Hardware:
+        return dataclasses.replace(self.hardware, threads=1)
+
+    @property
+    def block(self) -> int:
+        """A CPU's small block is always whole, so a seed rounds alike in a sweep of any length."""
+        on_cpu = self.hardware.devices[0].platform == "cpu"
+        share = math.ceil(self.runs / self.shards)
+        runs = self._most_runs if on_cpu else min(self._most_runs, share)
+        footprint = self.group.algorithms[0].footprint(self.group.problem)
+        return self._one_thread.block_size(runs, footprint, self.dtype)
+
+    def job(self, members: np.ndarray, seeds: np.ndarray) -> Job:
+        """Each of `seeds` with the algorithm at that place in the group."""
+        used, algorithm_of = np.unique(members, return_inverse=True)
+        return Job(
+            algorithms=[self.group.algorithms[member] for member in used],
+            problems=[self.group.problem],
+            seeds=seeds,
+            algorithm_of=algorithm_of,
+            problem_of=np.zeros_like(members),
+            limits=self.limits,
+            dtype=self.dtype,
+            hardware=self._one_thread,
+            block=self.block,
+        )
+
+    def _first_step(self) -> Records:
+        """One step of one block. It compiles, and refuses states too large for all threads."""
+        members = np.linspace(0, len(self.group.algorithms) - 1, self.block).astype(int)
+        job = self.job(members, np.arange(self.block, dtype=np.uint32))
+        one_step = Limits(1, 1, -np.inf, np.inf)
+        return execute(dataclasses.replace(job, limits=one_step, hardware=self.hardware))
+
+    def chunk_runs(self, seeds: int) -> int:
+        """The runs to a chunk for so many new seeds, judged by what a first step costs."""
+        start, then = np.nan_to_num(self._first_step().curves()["cost"].mean(axis=0).tolist())
+        cost = min(start + self.limits.steps * max(then - start, 1), self.limits.budget)
+        work = max(cost, 1) * self.group.problem.dim * (self.group.problem.rows + OVERHEAD_ROWS)
+        # With a target runs end early, and several blocks let those that are left merge.
+        least = self.block * (8 if self.limits.target > -np.inf and self.block > 1 else 1)
+        size = max(self.block, min(max(int(CHUNK_WORK / work), least), self._most_runs))
+        # Equal parts for every thread of every shard.
+        runs, workers = seeds * len(self.group.algorithms), self.hardware.threads * self.shards
+        size = math.ceil(runs / (workers * math.ceil(runs / (workers * size))))
+        return size if size < self.block else self.block * math.ceil(size / self.block)
+
+    def check_memory(self) -> None:
+        """Refuse a group whose chunks would not fit."""
+        held = min(self.runs, self.hardware.threads * max(self.block, self._most_runs))
+        results.check_memory(
+            3 * held * self.run_bytes,  # as recorded, as trimmed and as a file
+            "The history of one chunk on each thread",
+            "Thin it with every, or take fewer steps.",
+        )
+
+
+def check_disk(path: Path, runs: int, needed: int) -> None:
+    """Refuse, with the estimate, results that would not fit beside those already in `path`."""
+    needed -= sum(file.stat().st_size for file in path.glob("chunk-*.nc"))
+    existing = next(folder for folder in (path, *path.absolute().parents) if folder.exists())
+    free = shutil.disk_usage(existing).free
+    if needed > free:
+        raise InputError(
+            f"The results of {runs:,} runs would take about {needed / 2**30:,.1f} GiB of disk, and "
+            f"{free / 2**30:,.1f} GiB is free in {existing}. Thin the history with every, take "
+            "fewer seeds, or use another disk."
+        )
