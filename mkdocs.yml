@@ -13,6 +13,9 @@ nav:
   - Which method: which-method.md
   - Sweeps and clusters: sweeps.md
   - Your own data: your-data.md
+  - Your own loop: own-loop.md
+  - Your own network: own-network.md
+  - Your own search: own-search.md
   - Extending: extending.md
   - Performance: performance.md
   - Reference:
@@ -26,7 +29,6 @@ markdown_extensions:
   - tables
   - toc: {permalink: true}
   - pymdownx.superfences
-  - pymdownx.snippets: {check_paths: true}
   - pymdownx.arithmatex: {generic: true}
 extra_javascript:
   - https://cdn.jsdelivr.net/npm/mathjax@3/es5/tex-mml-chtml.js

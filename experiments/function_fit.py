@@ -11,7 +11,7 @@ fitnesses = {
     "trained and kept": hijax.Fitness(loss="sae", trainer=short, keep_trained=True),
 }
 methods = {"LM": lm} | {
-    f"GA-BP, {name}": hijax.ga_bp(generations=10, fitness=fitness, trainer=lm)
+    f"GA-BP, {name}": hijax.ga_bp(fitness=fitness, trainer=lm)
     for name, fitness in fitnesses.items()
 }
 results = {

@@ -1,10 +1,12 @@
 import os
 import tempfile
 from itertools import pairwise
+from pathlib import Path
 
 import jax
 import numpy as np
 import pytest
+import xarray as xr
 from scipy.special import expit, softmax
 
 ACTIVATIONS = {
@@ -72,3 +74,26 @@ def compiles():
     jax.monitoring.register_event_duration_secs_listener(listen)
     yield names
     jax.monitoring.unregister_event_duration_listener(listen)
+
+
+@pytest.fixture(scope="session")
+def assert_same():
+    """Two results are identical but for the time that they took."""
+
+    def untimed(result):
+        kept = {name: value for name, value in result.attrs.items() if "seconds" not in name}
+        return result.drop_attrs(deep=False).assign_attrs(kept)
+
+    return lambda first, second: xr.testing.assert_identical(untimed(first), untimed(second))
+
+
+@pytest.fixture(scope="session")
+def outside_data():
+    """A folder of reference data. Without HIJAX_DATA the test skips; with it, it must be there."""
+
+    def folder(name):
+        if "HIJAX_DATA" not in os.environ:
+            pytest.skip(f"set HIJAX_DATA to the folder that holds {name}")
+        return Path(os.environ["HIJAX_DATA"], name)
+
+    return folder

@@ -18,7 +18,6 @@ from hijax.papers import NAMES, fog_data, paper, toolbox, xor
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
-INCLUDE = re.compile(r'--8<-- "(.+)"')
 SEEDS = re.compile(r"(seeds ?=? ?)\d[\d_]*")
 PAGES = [
     page
@@ -40,7 +39,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 def with_smaller_defaults(monkeypatch):
     for name in NAMES:
         monkeypatch.setattr(paper(name), "SEEDS", 2)
-    for limit, value in {"GENERATIONS": 100, "PASSES": 200, "EQUAL_COST": 1000}.items():
+    for limit, value in {"GENERATIONS": 100, "PASSES": 300, "EQUAL_COST": 1000}.items():
         monkeypatch.setattr(xor, limit, value)
     monkeypatch.setattr(toolbox, "STEPS", 70)
     hours = fog_data.load().query("fog == 1 or index % 30 == 0").reset_index(drop=True)
@@ -66,7 +65,6 @@ def run_command(line):
 def test_the_page_s_examples_run(page):
     namespace = {"__name__": "example"}
     for language, title, code in BLOCK.findall(page.read_text("utf-8")):
-        code = INCLUDE.sub(lambda match: (ROOT / match[1]).read_text("utf-8"), code)
         code = SEEDS.sub(r"\g<1>2", code)
         if title:
             Path(title).write_text(code, "utf-8")
@@ -92,3 +90,8 @@ def test_the_docstrings_examples_run():
     found = [doctest.testmod(module, extraglobs={"hijax": hijax}) for module in modules]
     assert sum(each.attempted for each in found) > 30
     assert not sum(each.failed for each in found)
+
+
+def test_the_manual_shows_the_example_search_as_it_is():
+    example = (ROOT / "experiments/differential_evolution.py").read_text("utf-8")
+    assert example in (ROOT / "docs/own-search.md").read_text("utf-8")

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import hijax
-from hijax.networks.activations import tanh
+from hijax.kernels.tanh import tanh
 
 
 def test_weights_lie_layer_by_layer_with_matrices_in_row_major_order():
@@ -45,3 +45,12 @@ def test_nguyen_widrow_gives_the_toolbox_s_norms_and_biases(hidden, norm):
 def test_the_hidden_size_rule_offers_the_fog_paper_s_five():
     assert list(hijax.hidden_sizes(6, 1)) == list(range(4, 14))
     assert list(hijax.hidden_sizes(3, 1)) == list(range(3, 13))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("hidden", ["tanh", "logistic"])
+def test_a_saturated_unit_has_no_slope(hidden, dtype):
+    problem = hijax.Problem(hijax.MLP((1, 1, 1), hidden), [1.7e9, -1.7e9, 100], [5, 5, 5])
+    with jax.enable_x64(dtype == "float64"):
+        _, gradient = jax.jit(problem.loss_and_gradient)(np.array([1, 0, 1, 0], dtype))
+    assert gradient[:2].tolist() == [0, 0]

@@ -1,6 +1,7 @@
 """Statistics, figures and reports. Everything here takes results and runs nothing."""
 
-from hijax.analysis.comparison import Comparison, compare, compare_samples
+from hijax.analysis.comparison import Comparison, compare
+from hijax.analysis.pairs import compare_samples
 from hijax.analysis.runs import Runs
 from hijax.analysis.statistics import (
     Estimate,

@@ -1,8 +1,7 @@
 """Which of several methods is better, by how much, and at what cost."""
 
 import functools
-import itertools
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,14 +9,15 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
-from numpy.typing import ArrayLike
 
-from hijax.analysis import plots, statistics, style, tables
+from hijax.analysis import fairness, plots, statistics, style, tables
+from hijax.analysis.pairs import Sample, pair_table, ranking
 from hijax.analysis.runs import Runs, by_label
+from hijax.analysis.statistics import Estimate
 from hijax.core import checks
 from hijax.core.errors import InputError
+from hijax.core.files import staged
 
-SIGNIFICANCE = 0.05
 MOST_SHOWN = len(style.COLOURS)
 
 
@@ -29,22 +29,29 @@ class Comparison:
         methods: The runs of each method.
         cost: The cost at which they are compared.
         target: The loss that counts as a success, if any.
-        scores: For each run, a number that is lower for the better of any two runs.
+        samples: For each distinct run, a number that is lower for the better of any two runs.
         summary: A row of estimates for each method.
         pairs: A row for each test, as from `compare_samples`.
+        test_pairs: The same for the test losses, if those were all found at the equal cost.
     """
 
     methods: Mapping[str, Runs]
     cost: float
     target: float | None
-    scores: Mapping[str, np.ndarray]
+    samples: Mapping[str, Sample]
     summary: pd.DataFrame
     pairs: pd.DataFrame
+    test_pairs: pd.DataFrame | None = None
+
+    @property
+    def scores(self) -> dict[str, np.ndarray]:
+        """Each method's `samples` as they were read."""
+        return {name: sample.read for name, sample in self.samples.items()}
 
     @functools.cached_property
     def ranking(self) -> list[str]:
         """The methods' names, best first."""
-        return _ranking(self.scores)
+        return ranking(self.scores)
 
     @property
     def shown(self) -> dict[str, Runs]:
@@ -76,24 +83,53 @@ class Comparison:
             text += " Some methods spent far more: to count that too, give all the same budget."
         if self.target is not None:
             text += f" A run is solved if it reached a loss of {self.target:g}, at whatever cost."
-        return text
+        return " ".join([text, *self._cautions()])
+
+    def _cautions(self) -> Iterator[str]:
+        methods = self.methods.items()
+        cautions = {
+            "The seed changes nothing for {}, so those runs count as one.": [
+                name for name, runs in methods if len(self.samples[name].read) < len(runs)
+            ],
+            "For {}, the history is thinned where it is read. Intervals and tests allow for any "
+            "value between two records; a lower every would sharpen them.": [
+                name for name, sample in self.samples.items() if not sample.is_exact
+            ],
+            "{} planned for a longer run, and is read before its end. To be fair to "
+            "it, run it with this cost as its budget.": [
+                name
+                for name, runs in methods
+                if runs.follows_limits and np.median(runs.spent()) > 1.1 * self.cost
+            ],
+        }
+        for caution, names in cautions.items():
+            if names:
+                more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+                yield caution.format("; ".join(names[:3]) + more)
+        if "Median test loss" in self.summary and self.test_pairs is None:
+            yield "Test losses are not ranked: they need shared test rows and one budget for all."
 
     def markdown(self) -> str:
         """The two tables, with the sentences needed to read them."""
-        parts = [self.caption(), tables.as_markdown(self.summary)]
+        parts = [tables.escape(self.caption()), tables.as_markdown(self.summary)]
         if len(self.pairs):
             rule = "has the lower loss at equal cost"
             if self.target is not None:
                 rule = f"reaches the target sooner or, if neither has by the equal cost, {rule}"
             parts += [f"One run beats another if it {rule}.", tables.as_markdown(self.pairs)]
+            if self.test_pairs is not None:
+                parts += ["On the test rows:", tables.as_markdown(self.test_pairs)]
         return "\n\n".join(parts)
 
     def write(self, folder: str | Path) -> list[str]:
-        """Write summary.csv, pairs.csv, and as PNG and PDF the figures, whose names it returns."""
+        """Write the tables as CSV, and as PNG and PDF the figures, whose names it returns."""
         figures = self.figures()
-        style.save_figures(figures, Path(folder))
-        tables.write_csv(self.summary, Path(folder) / "summary.csv")
-        tables.write_csv(self.pairs, Path(folder) / "pairs.csv")
+        frames = {"summary": self.summary, "pairs": self.pairs, "test-pairs": self.test_pairs}
+        with staged(Path(folder)) as scratch:
+            style.save_figures(figures, scratch)
+            for name, frame in frames.items():
+                if frame is not None:
+                    tables.write_csv(frame, scratch / f"{name}.csv")
         return list(figures)
 
 
@@ -102,14 +138,19 @@ def compare(
     *,
     target: float | None = None,
     cost: float | None = None,
+    same_problem: bool = False,
 ) -> Comparison:
     """Compare named results at equal cost, counting every failure.
+
+    It refuses results of different problems, and a target or a cost that the runs were not
+    followed to.
 
     Args:
         results: What `hijax.run` returned for each method, on one problem. Or a sweep on one
             problem, whose cells are then the methods.
         target: The loss that counts as a success. By default, the runs' own target.
         cost: The cost to compare at. By default, the most that every method was allowed.
+        same_problem: Vouch that the problems are one, such as a function and its residuals.
 
     Examples:
         >>> import hijax
@@ -130,78 +171,62 @@ def compare(
         checks.positive("cost", cost)
     if target is not None:
         checks.number("target", target)
-    else:
-        target = max((r.target for r in methods.values() if r.target is not None), default=None)
-    if cost is None:
-        cost = _common_cost(methods)
-    scores = {name: _scores(runs, cost, target) for name, runs in methods.items()}
+    if not same_problem:
+        fairness.check_same_problem(methods)
+    fairness.check_same_plans(methods)
+    target, cost = fairness.common_target(methods, target), fairness.common_cost(methods, cost)
+
+    distinct = {name: runs.distinct() for name, runs in methods.items()}
+    samples = {name: _scores(runs, cost, target) for name, runs in distinct.items()}
     summary = pd.DataFrame([_summary(name, runs, cost, target) for name, runs in methods.items()])
-    return Comparison(methods, cost, target, scores, summary, compare_samples(scores))
+    if summary["Distinct runs"].equals(summary["Runs"]):
+        del summary["Distinct runs"]
+    summary = summary.dropna(axis="columns")
+    test_pairs = None
+    if fairness.have_equal_tests(methods, cost):
+        test_pairs = pair_table({k: Sample.exact(v.test_loss) for k, v in distinct.items()})  # type: ignore[arg-type]
+    return Comparison(methods, cost, target, samples, summary, pair_table(samples), test_pairs)
 
 
-def compare_samples(samples: Mapping[str, ArrayLike]) -> pd.DataFrame:
-    """Test named samples, in which lower is better, against one another.
-
-    Every pair is tested; of more than eight samples, the best against each of the others.
-    Either way Holm's correction counts all pairs, since the data chose the best.
-
-    Returns:
-        A row for each pair: the probability that a run of the first beats a run of the second,
-        the corrected p-value, and the better one if that is under 0.05.
-    """
-    if wide := [name for name, sample in samples.items() if np.squeeze(sample).ndim > 1]:
-        raise InputError(f"The sample {wide[0]!r} must hold one number for each run, in one row.")
-    names = _ranking(samples)
-    pairs = list(itertools.combinations(names, 2))
-    tested = pairs if len(names) <= MOST_SHOWN else pairs[: len(names) - 1]
-    p_values = [statistics.rank_test(samples[first], samples[second]) for first, second in tested]
-    rows = []
-    for (first, second), p_value in zip(tested, statistics.holm(p_values, len(pairs)), strict=True):
-        chance = statistics.probability_of_improvement(samples[first], samples[second])
-        better = first if chance.value > 0.5 else second
-        rows.append(
-            (first, second, chance, p_value, better if p_value < SIGNIFICANCE else "unclear")
-        )
-    return pd.DataFrame(rows, columns=["First", "Second", "P(first wins)", "Holm p", "Better"])
-
-
-def _common_cost(methods: Mapping[str, Runs]) -> float:
-    """A method whose runs all ended by themselves would gain nothing, so it sets no limit."""
-    limits = [runs.spent().max() for runs in methods.values() if runs.cut_off.any()]
-    return float(min(limits, default=max(runs.spent().max() for runs in methods.values())))
-
-
-def _scores(runs: Runs, cost: float, target: float | None) -> np.ndarray:
+def _scores(runs: Runs, cost: float, target: float | None) -> Sample:
     """Numbers that order runs: those solved within `cost` by their cost, then the rest by loss."""
-    loss = runs.loss_at(cost).astype(float)
+    losses = [loss.astype(float) for loss in (runs.loss_at(cost), *runs.loss_range(cost))]
     if target is None:
-        return loss
-    needed = runs.to_target(target).astype(float)
-    return np.where(needed <= cost, -1 / (1 + needed), loss - target)
+        return Sample(*losses)
+    latest, earliest = runs.to_target(target), runs.earliest_to_target(target)
+    pairs = zip((latest, earliest, latest), losses, strict=True)
+    return Sample(*(np.where(spent <= cost, -1 / (1.0 + spent), x - target) for spent, x in pairs))
 
 
-def _ranking(samples: Mapping[str, ArrayLike]) -> list[str]:
-    """The names by their mean rank among all runs."""
-    values = [statistics.failures_last(np.ravel(sample)) for sample in samples.values()]
-    pooled = np.sort(np.concatenate(values))
-    ranks = [statistics.share_below(np.sort(sample), among=pooled).mean() for sample in values]
-    return [name for _, name in sorted(zip(ranks, samples, strict=True))]
-
-
-def _summary(name: str, runs: Runs, cost: float, target: float | None) -> dict[str, object]:
-    loss = runs.loss_at(cost)
+def _summary(name: str, every_run: Runs, cost: float, target: float | None) -> dict[str, object]:
+    runs = every_run.distinct()
+    loss = Sample(runs.loss_at(cost), *runs.loss_range(cost))
     row = {
         "Method": name,
-        "Runs": len(runs),
-        "Diverged": int(runs.diverged.sum()),
-        "Median loss at equal cost": statistics.median(loss),
-        "IQM loss at equal cost": statistics.interquartile_mean(loss),
+        "Runs": len(every_run),
+        "Distinct runs": len(runs),
+        "Diverged": int(every_run.diverged.sum()),
+        "Median loss at equal cost": _widened(statistics.median, loss),
+        "IQM loss at equal cost": _widened(statistics.interquartile_mean, loss),
         "Median final loss": statistics.median(runs.final_loss),
+        "Median test loss": None if runs.test_loss is None else statistics.median(runs.test_loss),
         "Median cost": float(np.median(runs.spent())),
+        "Seconds a run": runs.seconds,
     }
     if target is not None:
-        needed = runs.to_target(target)
-        solved, spent = np.isfinite(needed), np.minimum(needed, runs.spent())
+        latest, earliest = runs.to_target(target), runs.earliest_to_target(target)
+        solved = np.isfinite(latest)
         row["Solved (%)"] = statistics.success_rate(solved)
-        row["Expected cost to solve"] = statistics.expected_running_time(spent, solved)
+        row["Expected cost to solve"] = _widened(
+            lambda needed: statistics.expected_running_time(np.fmin(needed, runs.spent()), solved),
+            Sample(latest, earliest, latest),
+        )
     return row
+
+
+def _widened(statistic: Callable[[np.ndarray], Estimate], sample: Sample) -> Estimate:
+    """The statistic, with an interval that also covers what a thinned history leaves open."""
+    estimate = statistic(sample.read)
+    if sample.is_exact:
+        return estimate
+    return estimate._replace(low=statistic(sample.best).low, high=statistic(sample.worst).high)

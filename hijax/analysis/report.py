@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from hijax.algorithms.protocol import Status
 from hijax.analysis import plots, style, tables
 from hijax.analysis.comparison import MOST_SHOWN, Comparison, compare
+from hijax.analysis.provenance import problem_dims
 from hijax.analysis.runs import Runs, by_label, cell_labels
 from hijax.core.errors import InputError
 
@@ -82,9 +83,21 @@ def _part(problem: str | None, comparison: Comparison | None, notes: list[str]) 
 
 def _problems(result: xr.Dataset) -> list[tuple[str | None, xr.Dataset]]:
     """Losses on different problems cannot be ranked together."""
-    if "problem" not in result.dims:
+    dims = problem_dims(result)
+    found: dict[Hashable, tuple[str | None, xr.Dataset]] = {}
+    if not dims:
         return [(None, result)]
-    return [(str(name), result.isel(problem=i)) for i, name in enumerate(result["problem"].values)]
+    for index in np.ndindex(*(result.sizes[dim] for dim in dims)):
+        cells = result.isel(dict(zip(dims, index, strict=True)))
+        named = {dim: plots.setting_text(cells[dim].item()) for dim in dims}
+        title = ", ".join(
+            text if dim == "problem" else f"{dim}={text}" for dim, text in named.items()
+        )
+        # A problem that lacks a key repeats its runs, under the same labels.
+        found.setdefault(
+            tuple(cells["label"].values.flat) if "label" in cells else title, (title, cells)
+        )
+    return list(found.values())
 
 
 def _read(cells: xr.Dataset) -> tuple[dict[str, Runs], list[str]]:

@@ -1,5 +1,6 @@
 """The look of every figure: colours safe for colour-blind readers, and text that stays text."""
 
+import io
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -93,9 +94,13 @@ def save_figures(figures: Mapping[str, Figure], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with styled():
         for name, figure in figures.items():
-            figure.savefig(folder / f"{name}.png")
+            # Through memory, since Matplotlib does not recover from a write that fails.
+            png, pdf = io.BytesIO(), io.BytesIO()
+            figure.savefig(png, format="png")
             figure.set_layout_engine("none")  # The layout is settled, and is slow to redo.
-            figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+            (folder / f"{name}.png").write_bytes(png.getbuffer())
+            (folder / f"{name}.pdf").write_bytes(pdf.getbuffer())
 
 
 class _LogLocator(ticker.LogLocator):

@@ -9,6 +9,7 @@ from hijax.cli.compare import compare
 from hijax.cli.export import export
 from hijax.cli.fit import fit
 from hijax.cli.predict import predict
+from hijax.cli.printing import print_utf8
 from hijax.cli.report import report
 from hijax.cli.reproduce import reproduce
 from hijax.cli.sweep import sweep
@@ -28,6 +29,7 @@ def hijax() -> None:
 def main() -> None:
     """Run the command line. A user's mistake exits with status 2 and one message."""
     use_compilation_cache()
+    print_utf8()
     try:
         app(prog_name="hijax")
     except (InputError, OSError) as error:

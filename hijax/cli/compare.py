@@ -7,7 +7,11 @@ from typing import Annotated
 import typer
 
 from hijax.cli import table_options as options
-from hijax.cli.printing import print_facts, print_table
+from hijax.cli.output import Output, Overwrite, figures
+from hijax.cli.printing import print_facts, print_table, readable
+
+TABLES = ("summary.csv", "pairs.csv", "scores.csv", "training.csv")
+FILES = ("report.html", *TABLES, *figures("test-error", "convergence"))
 
 
 @options.with_groups
@@ -28,22 +32,23 @@ def compare(
     ] = 0.15,
     test_fraction: options.TestFraction = 0.2,
     ordered: options.Ordered = False,
+    overwrite: Overwrite = False,
     *,
     columns: options.Columns,
     file: options.File,
 ) -> None:
     """Compare BP, LM, GA-BP, PSO-BP, HI and memetic LM on a table, at equal cost."""
     layers = options.hidden_layers(hidden)
+    output = Output(out, FILES, overwrite, source=table)
     rows = columns.select(file.read(table))
     print_facts(rows.facts())
 
     from hijax.analysis.tables import as_text
     from hijax.model.contest import METHODS, run_contest
     from hijax.model.contest_report import write_contest
-    from hijax.model.files import staged
     from hijax.tables.splitting import Split
 
-    with staged(out, keep=table) as folder:
+    with output.staged() as folder:
         contest = run_contest(
             rows,
             method or METHODS,
@@ -54,7 +59,7 @@ def compare(
             validation_fraction=validation_fraction,
             on_start=lambda name: print(f"Running {name}", file=sys.stderr),
         )
-        write_contest(contest, table.name, folder)
+        write_contest(contest, readable(table), folder)
     print_facts(contest.facts)
     print_table(as_text(contest.summary()))
     print(f"Wrote report.html, the figures and the tables to {out}")

@@ -1,11 +1,13 @@
 """`hijax export`."""
 
+import glob
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hijax.cli import table_options as options
+from hijax.cli.output import Output, Overwrite
 from hijax.cli.printing import print_facts
 
 
@@ -15,14 +17,19 @@ def export(
     out: Annotated[
         Path | None, typer.Option(help="The file to write.", show_default="beside the model")
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a model in a form that runs without hijax, scaling included."""
-    from hijax.model.export import export_model, suffix
+    from hijax.model.export import export_model, file_names, suffix
     from hijax.model.storage import load_model, model_file
 
     source = model_file(model)
+    out = out or source.with_suffix(suffix(to))
+    names = file_names(to, out.name)
+    output = Output(out.parent, map(glob.escape, names), overwrite, source)
     fitted = load_model(source)
-    written = export_model(fitted, to, out or source.with_suffix(suffix(to)), keep=source)
+    with output.staged(listed=False) as folder:
+        export_model(fitted, to, folder / out.name)
     columns = {"numbers": fitted.encoder.numeric, "texts": fitted.encoder.text}
-    facts = {"Wrote": list(map(str, written))}
+    facts = {"Wrote": [str(out.with_name(name)) for name in names]}
     print_facts(facts | {k: [", ".join(v)] for k, v in columns.items() if v.size})

@@ -7,8 +7,11 @@ from typing import Annotated, Any
 import typer
 
 from hijax.cli import table_options as options
-from hijax.cli.printing import print_facts, print_table
+from hijax.cli.output import Output, Overwrite
+from hijax.cli.printing import print_facts, print_table, readable
 from hijax.core.errors import InputError
+
+FILES = ("model.npz", "metrics.json", "predictions.csv", "report.html")
 
 
 @options.with_groups
@@ -30,27 +33,28 @@ def fit(
     test_fraction: options.TestFraction = 0.2,
     folds: options.Folds = None,
     ordered: options.Ordered = False,
+    overwrite: Overwrite = False,
     *,
     columns: options.Columns,
     file: options.File,
 ) -> None:
     """Fit a model to a table, and report how well it predicts."""
     layers = hidden if hidden == "search" else options.hidden_layers(hidden)
+    output = Output(out, FILES, overwrite, source=table)
     cells = file.read(table)
     rows = columns.select(cells)
     print_facts(rows.facts())
 
     # These take seconds to load, so a mistake in the table is reported first.
     from hijax.model import fitting, report
-    from hijax.model.files import staged
     from hijax.model.method import Method
     from hijax.tables.splitting import Split
 
     chosen = Method(method, layers, members, steps, dict(map(_setting, setting or ())))
-    with staged(out, keep=table) as folder:
+    with output.staged() as folder:
         result = fitting.fit(rows, chosen, Split(test_fraction, folds, ordered), seed, None)
         fitting.write_fit(result, cells, folder)
-        report.write_report(result, table.name, folder / "report.html")
+        report.write_report(result, readable(table), folder / "report.html")
     print_facts(report.fit_facts(result) | {"Scored on": [result.scored_on]})
     print_table(report.score_text(result))
     print(f"Wrote model.npz, metrics.json, predictions.csv and report.html to {out}")

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from hijax.cli import table_options as options
-from hijax.cli.printing import print_utf8
 
 
 @options.with_groups
@@ -33,5 +32,4 @@ def predict(
     added = fitted.as_columns(fitted.outputs_for(inputs), probabilities)
     for note in (*cells.notes, *fitted.encoder.surprises(inputs)):
         print(f"hijax: {note}", file=sys.stderr)
-    print_utf8()
     write_csv(cells, added, sys.stdout)

@@ -3,6 +3,7 @@
 import io
 import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -10,14 +11,18 @@ if TYPE_CHECKING:
 
 
 def print_utf8() -> None:
-    """Let standard output carry any column name, whatever the locale."""
+    """Let standard output carry any text, whatever the locale."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
 
 
+def readable(path: Path) -> str:
+    """A file's name as text that can be written, even where the locale could not decode it."""
+    return path.name.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def print_facts(facts: Mapping[str, Sequence[str]]) -> None:
     """Print each label beside its lines."""
-    print_utf8()
     for label, lines in facts.items():
         for number, line in enumerate(lines):
             print(f"{'' if number else label:<9} {line}", flush=True)

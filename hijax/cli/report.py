@@ -5,10 +5,22 @@ from typing import Annotated
 
 import typer
 
+from hijax.cli.output import Output, Overwrite, figures
 from hijax.cli.printing import print_table
 
 MOST_PRINTED = 20
-PRINTED = ["Method", "Runs", "Median loss at equal cost", "Solved (%)", "Expected cost to solve"]
+PRINTED = [
+    *("Method", "Runs", "Median loss at equal cost", "Median test loss"),
+    *("Solved (%)", "Expected cost to solve"),
+]
+GRIDS = [f"grid-{name}{end}" for name in ("loss", "solved", "cost") for end in ("", "-[0-9]*")]
+OF_A_PROBLEM = [
+    "summary.csv",
+    "pairs.csv",
+    "test-pairs.csv",
+    *figures("convergence", "solved", *GRIDS),
+]
+FILES = ["report.md", *OF_A_PROBLEM, *(f"problem-[0-9]*/{name}" for name in OF_A_PROBLEM)]
 
 
 def report(
@@ -24,15 +36,19 @@ def report(
         float | None,
         typer.Option(help="The cost to compare at.", show_default="the most that all were allowed"),
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Make tables and figures from a stored sweep, finished or not."""
+    out = out or (sweep / "report" if sweep.is_dir() else sweep.with_name(f"{sweep.stem}-report"))
+    output = Output(out, FILES, overwrite, source=sweep)
+
     from hijax.analysis.report import write_report
     from hijax.analysis.tables import as_text
     from hijax.sweeps.load import load
 
     result = load(sweep, weights=False, warn=False)
-    out = out or (sweep / "report" if sweep.is_dir() else sweep.with_name(f"{sweep.stem}-report"))
-    parts = write_report(result, out, target=target, cost=cost)
+    with output.staged() as folder:
+        parts = write_report(result, folder, target=target, cost=cost)
     if result.attrs.get("missing"):
         print(f"Unfinished: {result.attrs['missing']}\n")
     for problem, summary, notes in parts:

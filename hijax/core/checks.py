@@ -18,12 +18,21 @@ _NEEDS_A_VALUE = (
     "needs a number that JAX knows only while it runs. Branch with jnp.where instead of if, "
     "and mark a size or a count as hijax.static()."
 )
+_MIXED_DTYPES = (
+    "Your code reads a NumPy array that JAX already holds in another dtype, and hijax could not "
+    "give it a copy. Pass the array through args=, or write np.array(it) inside your function."
+)
 _REMEDIES = {
     jax.errors.TracerArrayConversionError: "gives NumPy a JAX value. Use jax.numpy instead.",
     jax.errors.TracerIntegerConversionError: _NEEDS_A_VALUE,
     jax.errors.ConcretizationTypeError: _NEEDS_A_VALUE,
     dataclasses.FrozenInstanceError: "assigns to a field. Use state = state.replace(field=value).",
 }
+
+
+def is_traced(*values: Any) -> bool:
+    """Whether JAX is tracing any number among `values`, so that it cannot be looked at."""
+    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(values))
 
 
 def count(argument: str, value: Any, least: int = 1) -> None:
@@ -42,7 +51,8 @@ def number(argument: str, value: Any, low: float = -math.inf, high: float = math
     if array.ndim or array.dtype.kind not in "iuf" or not np.isfinite(array):
         raise InputError(f"{argument} must be a finite number, not {value!r}.")
     if not low <= array <= high:
-        raise InputError(f"{argument} must lie in [{low:g}, {high:g}], not {value!r}.")
+        allowed = f"be at least {low}" if high == math.inf else f"lie in [{low}, {high}]"
+        raise InputError(f"{argument} must {allowed}, not {value!r}.")
 
 
 def positive(argument: str, value: Any) -> None:
@@ -72,6 +82,8 @@ def choice(argument: str, value: Any, valid: Collection[str]) -> None:
 
 def finite_array(argument: str, value: Any) -> np.ndarray:
     """`value` as a new float64 array, refused unless every entry is a finite real number."""
+    if isinstance(value, jax.core.Tracer):
+        return value  # type: ignore[return-value]
     try:
         if np.iscomplexobj(value):
             raise TypeError("it is complex")
@@ -87,9 +99,18 @@ def finite_array(argument: str, value: Any) -> np.ndarray:
     return array
 
 
+def table(argument: str, array: np.ndarray, width: int | None = None) -> None:
+    """Require a matrix, with `width` columns if that is given."""
+    if array.ndim != 2 or array.shape[1] != (width or array.shape[1]):
+        raise InputError(
+            f"{argument} must have shape (rows, {width or 'columns'}) to match the network, not "
+            f"{array.shape}."
+        )
+
+
 def bounds(value: Any) -> tuple[Any, Any] | None:
     """`value` as a `(low, high)` pair of numbers or vectors, or None for no bounds."""
-    if value is None or any(isinstance(end, jax.core.Tracer) for end in jax.tree.leaves(value)):
+    if value is None or is_traced(value):
         return value
     try:
         low, high = np.broadcast_arrays(*(finite_array("bounds", end) for end in value))
@@ -113,6 +134,10 @@ def traceable() -> Iterator[None]:
     """While JAX traces a user's code, say where it does what JAX cannot follow, and the remedy."""
     try:
         yield
+    except ValueError as error:
+        if "verifier errors" not in str(error):
+            raise
+        raise InputError(_MIXED_DTYPES) from error
     except (TypeError, dataclasses.FrozenInstanceError) as error:
         remedy = next((text for kind, text in _REMEDIES.items() if isinstance(error, kind)), None)
         if remedy is None:

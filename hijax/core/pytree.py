@@ -2,12 +2,15 @@
 
 import copy
 import dataclasses
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Self, dataclass_transform
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 import jax
+import numpy as np
 
 from hijax.core.errors import unknown_name
+
+_FIELDS = "__dataclass_fields__"
 
 
 def static(*, default: Any = dataclasses.MISSING) -> Any:
@@ -21,12 +24,15 @@ class Pytree:
 
     if TYPE_CHECKING:
         __dataclass_fields__: dict[str, dataclasses.Field[Any]]
+        STATIC_FIELDS: ClassVar[list[str]]
 
     def __init_subclass__(cls) -> None:
         dataclasses.dataclass(cls, frozen=True, kw_only=True, eq=False)  # type: ignore[call-overload]
-        fields = cls.__dataclass_fields__.values()
-        fixed = [field.name for field in fields if field.metadata.get("static")]
-        traced = [field.name for field in fields if field.name not in fixed]
+        # A field stays static where a subclass only gives it another default.
+        declared = [f for base in cls.__mro__ for f in vars(base).get(_FIELDS, {}).values()]
+        fixed = list(dict.fromkeys(f.name for f in declared if f.metadata.get("static")))
+        cls.STATIC_FIELDS = fixed
+        traced = [name for name in cls.__dataclass_fields__ if name not in fixed]
 
         def flatten(node: Any) -> tuple[list[Any], tuple[Any, ...]]:
             return [vars(node)[name] for name in traced], tuple(vars(node)[name] for name in fixed)
@@ -50,10 +56,37 @@ class Pytree:
     def _set(self, **fields: Any) -> None:
         vars(self).update(fields)
 
+    def _with(self, **changes: Any) -> Self:
+        changed = copy.copy(self)
+        changed._set(**changes)
+        return changed
+
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed."""
         self._check_names(changes)
-        changed = copy.copy(self)
-        changed._set(**changes)
+        changed = self._with(**changes)
         changed.__post_init__()
         return changed
+
+
+class Choice(Pytree):
+    """A value that is no number, such as a flag or a schedule, in a place that JAX traces."""
+
+    value: Any = static()
+
+
+def nodes(node: Any) -> Iterator[Any]:
+    """`node` and everything inside it, static fields included."""
+    if isinstance(node, jax.tree_util.Partial):
+        node = (node.func, node.args, node.keywords)
+    yield node
+    parts = vars(node) if isinstance(node, Pytree) else node
+    if isinstance(parts, dict | tuple | list):
+        for part in parts.values() if isinstance(parts, dict) else parts:
+            yield from nodes(part)
+
+
+def form(tree: Any) -> tuple[Any, ...]:
+    """What two pytrees must have in common to be stacked."""
+    leaves, structure = jax.tree.flatten(tree)
+    return structure, *map(np.shape, leaves)

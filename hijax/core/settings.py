@@ -1,6 +1,7 @@
 """An algorithm's settings by name, however deeply its parts are nested."""
 
 import functools
+import json
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
@@ -8,13 +9,15 @@ import numpy as np
 from jax.tree_util import Partial
 
 from hijax.core.errors import InputError, unknown_name
-from hijax.core.pytree import Pytree
+from hijax.core.pytree import Choice, Pytree
 
 T = TypeVar("T")
 Path = tuple[str, ...]
 
 
 def _parts(node: Any) -> dict[str, Any]:
+    if isinstance(node, Choice):
+        return {}
     if isinstance(node, Pytree):
         return {name: getattr(node, name) for name in node.__dataclass_fields__}
     if isinstance(node, functools.partial):
@@ -70,6 +73,8 @@ def with_settings(algorithm: T, settings: Mapping[str, Any]) -> T:
 
 def describe(node: Any) -> Any:
     """An algorithm's settings as plain lists, dictionaries, numbers and names, for JSON."""
+    if isinstance(node, Choice):
+        return describe(node.value)
     parts = {name: describe(part) for name, part in _parts(node).items()}
     if isinstance(node, Pytree):
         return {"name": type(node).__name__, **parts}
@@ -82,3 +87,8 @@ def describe(node: Any) -> Any:
     if callable(node):
         return getattr(node, "__qualname__", type(node).__name__)
     return np.asarray(node).tolist() if hasattr(node, "dtype") else node
+
+
+def to_json(described: Any) -> str:
+    """JSON, with the name of its type for anything that JSON cannot hold."""
+    return json.dumps(described, default=lambda value: type(value).__name__)

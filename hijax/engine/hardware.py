@@ -1,15 +1,21 @@
 """How work is cut up for each kind of device."""
 
 import dataclasses
-import os
-from collections.abc import Sequence
-from typing import Any
+import itertools
+import queue
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
-import psutil
 
+from hijax.core import machine
 from hijax.core.errors import InputError
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 SKIPPED_PASSES = (
     "tree_reduction_rewriter",  # cuts each sum into windows, which do not vectorise
@@ -32,7 +38,7 @@ class Hardware:
     """Where runs execute, and in what pieces.
 
     Attributes:
-        devices: Each block of runs is sharded over these.
+        devices: The threads take turns at these, and a block runs on one.
         threads: How many blocks are in flight at once.
         workspace: The bytes that a block's step should touch on one device: the cache of a core,
             or a share of an accelerator's memory.
@@ -47,13 +53,13 @@ class Hardware:
     @classmethod
     def cpu(cls, devices: Sequence[Any]) -> "Hardware":
         """Blocks that stay in cache run on one core each, so threads keep all cores busy."""
-        cores = len(os.sched_getaffinity(0)) if psutil.LINUX else os.cpu_count() or 1
-        return cls(tuple(devices), cores if len(devices) == 1 else 1, CPU_WORKSPACE, CPU_OPTIONS)
+        threads = machine.cores() if len(devices) == 1 else len(devices)
+        return cls(tuple(devices), threads, CPU_WORKSPACE, CPU_OPTIONS)
 
     @classmethod
     def accelerator(cls, devices: Sequence[Any]) -> "Hardware":
-        """One block, as large as memory allows, with room for the temporaries of a step."""
-        return cls(tuple(devices), 1, free_memory(devices[0]) // 32)
+        """One block a device, as large as memory allows, with room for a step's temporaries."""
+        return cls(tuple(devices), len(devices), free_memory(devices[0]) // 32)
 
     @classmethod
     def find(cls, devices: int | None = None) -> "Hardware":
@@ -68,14 +74,41 @@ class Hardware:
         return self.workspace // np.dtype(dtype).itemsize
 
     def block_size(self, runs: int, footprint: int, dtype: Any) -> int:
-        """Runs to a block. A power of two on each device, so few sizes are ever compiled."""
-        devices = len(self.devices)
+        """Runs to a block. It is a power of two, so few sizes are ever compiled."""
         fitting = max(1, self.floats(dtype) // footprint)
-        needed = -(-runs // (self.threads * devices))
-        return devices * min(1 << fitting.bit_length() - 1, 1 << (needed - 1).bit_length())
+        needed = -(-runs // self.threads)
+        return min(1 << fitting.bit_length() - 1, 1 << (needed - 1).bit_length())
+
+    def serial(self) -> "Hardware":
+        """For a Python function: one run at a time, so that it is called only for what counts."""
+        return dataclasses.replace(self, devices=self.devices[:1], threads=1, workspace=0)
+
+    def share_out(
+        self, work: Callable[["Hardware", T], U], items: Iterable[T], failed: threading.Event
+    ) -> list[U]:
+        """`work(worker, item)` for each item, where a worker is one thread on one device.
+
+        On an error or an interrupt it sets `failed`, and waits for the work that has begun.
+        """
+        idle: queue.SimpleQueue[Hardware] = queue.SimpleQueue()
+        for device in itertools.islice(itertools.cycle(self.devices), self.threads):
+            idle.put(dataclasses.replace(self, devices=(device,), threads=1))
+
+        def on_a_worker(item: T) -> U:
+            worker = idle.get()
+            try:
+                return work(worker, item)
+            finally:
+                idle.put(worker)
+
+        with ThreadPoolExecutor(self.threads) as pool:
+            try:
+                return list(pool.map(on_a_worker, items))
+            except BaseException:
+                failed.set()
+                raise
 
 
 def free_memory(device: Any) -> int:
     """The bytes that arrays on `device` may take."""
-    stats = device.memory_stats()
-    return stats["bytes_limit"] if stats else psutil.virtual_memory().available
+    return (device.memory_stats() or {}).get("bytes_limit") or machine.free_memory()

@@ -51,7 +51,6 @@ def turns(program: Jaxpr) -> Any:
     return _TURN if _batches_lapack(program) else contextlib.nullcontext()
 
 
-@functools.lru_cache(maxsize=1024)
 def _batches_lapack(program: Jaxpr) -> bool:
     return any(
         (call.primitive in _PRIMITIVES and math.prod(call.invars[0].aval.shape[:-2]) > 1)  # type: ignore[attr-defined]

@@ -1,29 +1,22 @@
 """The compiled loop: start a block of runs, and advance it."""
 
-import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax.sharding import PartitionSpec as P
 from jaxtyping import Array
 
+from hijax.algorithms.control import choose, judged, started, status_under_limits, stepped
 from hijax.algorithms.protocol import Algorithm, State, Status
-from hijax.engine.sharding import AXIS, jit_sharded
+from hijax.engine.own_code import Code
+from hijax.engine.steps import Limits, curves_of, step_key
 from hijax.problems.problem import Problem
 
 RECORDS = 256
 """The most records that one call of `advance` makes."""
 
-
-class Limits(NamedTuple):
-    """When to stop and record. These are traced, so changing them does not recompile."""
-
-    steps: Any
-    every: Any
-    target: Any
-    budget: Any
+Leaves = list[Any]
 
 
 class Outcome(NamedTuple):
@@ -36,99 +29,95 @@ class Outcome(NamedTuple):
 
 
 class Block(NamedTuple):
-    """A block of runs: every leaf has a first axis over them."""
+    """A block of runs: every array has a first axis over them.
 
-    algorithm: Algorithm
-    own_problem: Problem | None
+    Pytrees are held as their leaves, so that one program serves every copy of a user's code.
+    """
+
+    algorithm: Leaves
+    own_problem: Leaves | None
     seed: Array
     state: Any = None
     outcome: Any = None
 
 
-def step_key(seed: Array, step: Any) -> Array:
-    """The key for one step of one seed, where step 0 is `init`. Nothing else affects it."""
-    # Philox is a keyed hash, so distinct (seed, step) pairs are independent keys as they stand.
-    words = jnp.stack([seed, jnp.asarray(step, jnp.uint32)])
-    return jax.random.wrap_key_data(words, impl="philox4x32")
+class Loop:
+    """The functions of a block, for one algorithm's and problem's code."""
+
+    def __init__(self, code: Code, workspace: int) -> None:
+        self._code, self._workspace = code, workspace
+        self._state: Any = None
+        # One trace gives the state's shapes, and then serves `advance`.
+        self.start = jax.jit(lambda block, *shared: self._each(self._start_one, block, *shared))
+
+    def advance(
+        self, block: Block, problem: Leaves | None, limits: Limits, taken: Array, until: Array
+    ) -> tuple[Block, dict[str, Array]]:
+        """Take the steps after `taken` up to `until`, and return each curve as `(record, run)`.
+
+        The curves at `taken` come first, then record `taken // every + 1`. Records after a run's
+        last step are meaningless. If `taken` is 0 the runs are started first. One program does
+        both, because most of their kernels are the same and XLA then compiles those once.
+        """
+
+        def unfinished(carry: tuple[Array, Block, Any]) -> Array:
+            step, block, _ = carry
+            return (step < until) & (block.outcome.status == Status.RUNNING.value).any()
+
+        def take_step(carry: tuple[Array, Block, Any]) -> tuple[Array, Block, Any]:
+            step, block, history = carry
+            block = self._each(self._step_one, block, problem, limits, step + 1)
+            record = 1 + jax.lax.div(step, limits.every) - jax.lax.div(taken, limits.every)
+            curves = block.outcome.curves
+            return step + 1, block, {k: history[k].at[record].set(v) for k, v in curves.items()}
+
+        def start() -> Block:
+            return self.start(block._replace(state=None, outcome=None), problem, limits)
+
+        block = jax.lax.cond(taken == 0, start, lambda: block)
+        history = jax.tree.map(lambda v: jax.lax.broadcast(v, [1 + RECORDS]), block.outcome.curves)
+        return jax.lax.while_loop(unfinished, take_step, (taken, block, history))[1:]
+
+    def test_losses(self, weights: Array, problem: Leaves) -> Array:
+        """The test loss of each of `(run, weight)`."""
+        whole = self._code.problem.unflatten(problem).replace(workspace=self._workspace)
+        with jax.default_matmul_precision("highest"):
+            return jax.lax.map(whole.test_loss, weights)
+
+    def _each(self, function: Callable[..., Block], block: Block, *shared: Any) -> Block:
+        with jax.default_matmul_precision("highest"):
+            if len(block.seed) > 1:
+                return jax.vmap(lambda run: function(run, *shared))(block)
+            # Without vmap, a lone run's branches are real ones.
+            run = function(jax.tree.map(lambda leaf: leaf[0], block), *shared)
+            return jax.tree.map(lambda leaf: leaf[None], run)
+
+    def _parts(self, run: Block, shared: Any, limits: Limits) -> tuple[Algorithm, Problem]:
+        problem = self._code.problem.unflatten(
+            shared if run.own_problem is None else run.own_problem
+        )
+        problem = problem.replace(test=None, workspace=self._workspace)
+        return self._code.algorithm.unflatten(run.algorithm), problem.allowing(limits.allowance)
+
+    def _start_one(self, run: Block, shared: Leaves | None, limits: Limits) -> Block:
+        algorithm, problem = self._parts(run, shared, limits)
+        state = started(algorithm, step_key(run.seed, 0), problem)
+        leaves, self._state = jax.tree.flatten(state)
+        status = status_under_limits(state, problem, limits.target)
+        return run._replace(state=leaves, outcome=_outcome(state, status))
+
+    def _step_one(self, run: Block, shared: Leaves | None, limits: Limits, step: Array) -> Block:
+        algorithm, problem = self._parts(run, shared, limits)
+        # All runs of a block are at one step, so what depends on that alone is computed once.
+        old = self._state.unflatten(run.state).replace(steps_taken=step - 1)
+        new = stepped(algorithm, step_key(run.seed, step), old, problem)
+        stands, status = judged(old, new, problem, limits.target)
+        was_running = run.outcome.status == Status.RUNNING.value
+        outcome = choose(was_running & stands, _outcome(new, status), run.outcome)
+        outcome = outcome._replace(status=jnp.where(was_running, status, outcome.status))
+        return run._replace(state=jax.tree.leaves(new), outcome=outcome)
 
 
-def _outcome(state: State, step: Any, limits: Limits) -> Outcome:
-    state = state.stop_if(state.cost > limits.budget, Status.BUDGET)  # as a costly start can be
-    status = state.stop_if(step >= limits.steps, Status.MAX_STEPS).status
-    status = jnp.where(state.loss <= limits.target, Status.TARGET.value, status)
-    curves = {"loss": state.loss, "cost": state.cost, **state.curves()}
-    return Outcome(state.weights, status.astype(jnp.int32), jnp.int32(step), curves)
-
-
-def _start_one(run: Block, problem: Problem | None, limits: Limits) -> Block:
-    state = run.algorithm.init(step_key(run.seed, 0), run.own_problem or problem)  # type: ignore[arg-type]
-    return run._replace(state=state, outcome=_outcome(state, 0, limits))
-
-
-def _step_one(run: Block, problem: Problem | None, limits: Limits, step: Array) -> Block:
-    state = run.algorithm.step(step_key(run.seed, step), run.state, run.own_problem or problem)  # type: ignore[arg-type]
-    was_running = run.outcome.status == Status.RUNNING.value
-    # A step that overspends is discarded, so no method gets more than the budget.
-    overspent = was_running & (state.cost > limits.budget)
-    outcome = jax.tree.map(
-        functools.partial(jnp.where, was_running & ~overspent),
-        _outcome(state, step, limits),
-        run.outcome,
-    )
-    status = jnp.where(overspent, Status.BUDGET.value, outcome.status)
-    return run._replace(state=state, outcome=outcome._replace(status=status))
-
-
-def _each(function: Callable[..., Block], runs: Block, *shared: Any) -> Block:
-    with jax.default_matmul_precision("highest"):
-        if len(runs.seed) > 1:
-            return jax.vmap(lambda run: function(run, *shared))(runs)
-        # Without vmap, a lone run's branches are real ones.
-        run = function(jax.tree.map(lambda leaf: leaf[0], runs), *shared)
-        return jax.tree.map(lambda leaf: leaf[None], run)
-
-
-@jax.jit
-def _start(runs: Block, problem: Problem | None, limits: Limits) -> Block:
-    return _each(_start_one, runs._replace(state=None, outcome=None), problem, limits)
-
-
-def shapes(runs: Block, problem: Problem | None, limits: Limits) -> tuple[Any, Outcome]:
-    """The shapes and dtypes that the runs' state and outcome will have."""
-    started = _start.eval_shape(runs, problem, limits)
-    return started.state, started.outcome
-
-
-def _advance(
-    runs: Block, problem: Problem | None, limits: Limits, taken: Array, until: Array
-) -> tuple[Block, dict[str, Array]]:
-    """Take the steps after `taken` up to `until`, and return each curve as `(record, run)`.
-
-    The curves at `taken` come first, then record `taken // every + 1`. Records after a run's
-    last step are meaningless. If `taken` is 0 the runs are started first. One program does both,
-    because most of their kernels are the same and XLA then compiles those once.
-    """
-
-    def unfinished(carry: tuple[Array, Block, Any]) -> Array:
-        step, runs, _ = carry
-        return (step < until) & (runs.outcome.status == Status.RUNNING.value).any()
-
-    def take_step(carry: tuple[Array, Block, Any]) -> tuple[Array, Block, Any]:
-        step, runs, history = carry
-        runs = _each(_step_one, runs, problem, limits, step + 1)
-        record = 1 + jax.lax.div(step, limits.every) - jax.lax.div(taken, limits.every)
-        history = {name: history[name].at[record].set(v) for name, v in runs.outcome.curves.items()}
-        return step + 1, runs, history
-
-    runs = jax.lax.cond(taken == 0, _start, lambda runs, *_: runs, runs, problem, limits)
-    history = jax.tree.map(lambda v: jax.lax.broadcast(v, [1 + RECORDS]), runs.outcome.curves)
-    return jax.lax.while_loop(unfinished, take_step, (taken, runs, history))[1:]
-
-
-@functools.cache
-def compiled(devices: tuple[Any, ...], options: tuple[tuple[str, Any], ...]) -> Any:
-    """`_advance` for `Hardware` with these devices and options."""
-    if len(devices) == 1:
-        return jax.jit(_advance, compiler_options=dict(options))
-    in_specs, out_specs = (P(AXIS), P(), P(), P(), P()), (P(AXIS), P(None, AXIS))
-    return jit_sharded(_advance, devices, in_specs, out_specs, compiler_options=dict(options))
+def _outcome(state: State, status: Array) -> Outcome:
+    rest = {"cost_rest": state.cost_rest} if state.cost.dtype == jnp.float32 else {}
+    return Outcome(state.weights, status, jnp.int32(state.steps_taken), curves_of(state) | rest)

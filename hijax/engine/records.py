@@ -1,8 +1,11 @@
 """Collect what runs report, as NumPy arrays with a first axis over the runs."""
 
+from typing import Any
+
 import numpy as np
 
-from hijax.algorithms.protocol import Status
+from hijax.algorithms.protocol import MISTAKES, Status
+from hijax.core.errors import InputError
 from hijax.engine.loop import Outcome
 
 
@@ -12,17 +15,25 @@ def recorded_steps(steps: int, every: int) -> np.ndarray:
 
 
 class Records:
-    """Filled by several threads, each writing its own runs."""
+    """Filled by several threads, each writing its own runs.
+
+    Attributes:
+        test_loss: None unless the problem has test rows.
+        seconds: The time that the runs took, without `compile_seconds`.
+    """
 
     def __init__(self, runs: int, steps: int, every: int, shapes: Outcome) -> None:
         self.every = every
         self.steps = recorded_steps(steps, every)
         self.status = np.zeros(runs, np.int8)
         self.stopped_at = np.zeros(runs, np.int32)
-        dtype = shapes.weights.dtype
-        self.weights = np.empty((runs, shapes.weights.shape[1]), dtype)
-        self._final = {name: np.empty(runs, dtype) for name in shapes.curves}
-        self._history = {name: np.empty((runs, len(self.steps)), dtype) for name in shapes.curves}
+        self.weights = np.empty((runs, shapes.weights.shape[1]), shapes.weights.dtype)
+        self.test_loss: np.ndarray | None = None
+        self.seconds = self.compile_seconds = 0.0
+        dtypes = {name: self.weights.dtype for name in shapes.curves if name != "cost_rest"}
+        dtypes["cost"] = np.dtype(np.float64)  # float32 cannot count past 2²⁴
+        self._final = {name: np.empty(runs, dtype) for name, dtype in dtypes.items()}
+        self._history = {k: np.empty((runs, len(self.steps)), v) for k, v in dtypes.items()}
 
     def extend(
         self, runs: np.ndarray, taken: int, until: int, history: dict[str, np.ndarray]
@@ -30,17 +41,20 @@ class Records:
         """Record the steps after `taken` up to `until`, and the start if `taken` is 0."""
         first, last = taken // self.every, -(-until // self.every)
         known = int(taken > 0)
-        for name, values in history.items():
-            new = np.asarray(values)[known : last + 1 - first]
-            self._history[name][runs, first + known : last + 1] = new.T
+        new = {
+            name: np.asarray(values)[known : last + 1 - first] for name, values in history.items()
+        }
+        for name, values in _with_whole_cost(new).items():
+            self._history[name][runs, first + known : last + 1] = values.T
 
     def finish(self, runs: np.ndarray, outcome: Outcome) -> None:
-        """Record how runs ended."""
-        failed = ~np.isfinite(outcome.curves["loss"])
-        self.status[runs] = np.where(failed, Status.DIVERGED, outcome.status)
+        """Record how runs ended, or raise the mistake that ended one."""
+        if mistake := MISTAKES.get(Status(int(outcome.status.max(initial=0)))):
+            raise InputError(mistake)
+        self.status[runs] = outcome.status
         self.stopped_at[runs] = outcome.stopped_at
         self.weights[runs] = outcome.weights
-        for name, values in outcome.curves.items():
+        for name, values in _with_whole_cost(outcome.curves).items():
             self._final[name][runs] = values
 
     def trim(self) -> None:
@@ -55,3 +69,9 @@ class Records:
         for name, history in self._history.items():
             np.copyto(history, self._final[name][:, None], where=stopped)
         return self._history
+
+
+def _with_whole_cost(curves: dict[str, Any]) -> dict[str, np.ndarray]:
+    curves = dict(curves)
+    curves["cost"] = np.add(curves["cost"], curves.pop("cost_rest", 0), dtype=np.float64)
+    return curves

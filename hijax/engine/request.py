@@ -7,16 +7,16 @@ import numbers
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import jax
 import numpy as np
 
 from hijax.algorithms.protocol import Algorithm
 from hijax.core import checks
 from hijax.core.errors import InputError, unknown_name
-from hijax.core.settings import describe
+from hijax.core.machine import check_memory
+from hijax.core.pytree import form
+from hijax.core.settings import describe, to_json
 from hijax.engine.hardware import Hardware
-from hijax.engine.loop import Limits
-from hijax.engine.results import check_memory
+from hijax.engine.steps import Limits
 from hijax.problems.problem import Problem
 
 DEFAULT_STEPS = 1000
@@ -51,18 +51,6 @@ def float_dtype(dtype: Any) -> np.dtype:
     return np.dtype(name)
 
 
-def check_algorithm(algorithm: Any) -> None:
-    if not isinstance(algorithm, Algorithm):
-        raise InputError(
-            f"algorithm must be like hijax.hi(), with its brackets, not {algorithm!r}."
-        )
-
-
-def form(tree: Any) -> tuple[Any, ...]:
-    """What two pytrees must have in common to share a compile."""
-    return jax.tree.structure(tree), *map(np.shape, jax.tree.leaves(tree))
-
-
 def check_problems(problems: Sequence[Any]) -> None:
     """Require problems that can share a compile."""
     if not problems or not all(isinstance(problem, Problem) for problem in problems):
@@ -70,7 +58,8 @@ def check_problems(problems: Sequence[Any]) -> None:
     if len(set(map(form, problems))) > 1:
         raise InputError(
             "The problems in a list must share their network, loss, options and number of rows. "
-            "Pad the shorter ones, with row_weights of 0."
+            "Pad the shorter ones, with row_weights of 0. For one function with other numbers, "
+            "use args=."
         )
 
 
@@ -110,7 +99,7 @@ def attributes(
     """A result's settings, versions and device, as values that netCDF can hold."""
     limits = {k: v for k, v in dataclasses.asdict(stopping).items() if v is not None}
     return {
-        "algorithm": json.dumps(describe(algorithm)),
+        "algorithm": to_json(describe(algorithm)),
         "problem": json.dumps(problem.summary()),
         **limits,
         "dtype": dtype.name,

@@ -5,13 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import psutil
 import xarray as xr
 
 from hijax.algorithms.protocol import Status
-from hijax.core.errors import InputError
-from hijax.engine.loop import Limits
 from hijax.engine.records import Records
+from hijax.engine.steps import Limits
 
 STATUS_FLAGS = {
     "flag_values": np.array(list(Status), np.int8),
@@ -33,19 +31,21 @@ def to_dataset(records: Records, axes: Mapping[str, Any], attrs: Mapping[str, An
         "status": (*variable(records.status), STATUS_FLAGS),
         "stopped_at": variable(records.stopped_at),
     }
-    return xr.Dataset(variables, {**axes, "step": records.steps}, dict(attrs))
+    if records.test_loss is not None:
+        variables["test_loss"] = variable(records.test_loss)
+    times = {"seconds": records.seconds, "compile_seconds": records.compile_seconds}
+    return xr.Dataset(variables, {**axes, "step": records.steps}, {**attrs, **times})
 
 
 def bytes_per_run(limits: Limits, dim: int, dtype: np.dtype) -> int:
     """The size of one run's result, allowing for one curve beside the loss and the cost."""
-    return (3 * (math.ceil(limits.steps / limits.every) + 1) + dim) * dtype.itemsize + 32
+    records = math.ceil(limits.steps / limits.every) + 1
+    return records * 8 + (2 * records + dim) * dtype.itemsize + 32
 
 
-def check_memory(needed: int, what: str, remedy: str, free: int | None = None) -> None:
-    """Refuse, with the estimate, what would not fit in the bytes `free`: by default the host's."""
-    free = psutil.virtual_memory().available if free is None else free
-    if needed > free:
-        raise InputError(
-            f"{what} would take about {needed / 2**30:,.1f} GiB of memory, and "
-            f"{free / 2**30:,.1f} GiB is free. {remedy}"
-        )
+def with_fact(result: xr.Dataset, name: str, values: Any, dims: tuple[str, ...]) -> xr.Dataset:
+    """`result` with an attribute or, if the `values` along `dims` differ, a coordinate."""
+    values = np.reshape(values, [result.sizes[dim] for dim in dims])
+    if len(np.unique(values)) == 1:
+        return result.assign_attrs({name: values.flat[0].item()})
+    return result.assign_coords({name: (dims, values)})

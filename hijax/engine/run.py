@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from hijax.algorithms.protocol import Algorithm
+from hijax.algorithms.protocol import Algorithm, check_algorithm, follows_limits
 from hijax.core.errors import InputError
+from hijax.core.machine import check_memory
 from hijax.engine import own_code, request, results
 from hijax.engine.hardware import Hardware
 from hijax.engine.progress import progress_bar
+from hijax.engine.provenance import problem_digests
 from hijax.engine.schedule import Job, execute
 from hijax.problems.problem import Problem
 
@@ -49,16 +51,18 @@ def run(
     Returns:
         A dataset with `loss(seed, step)` of the weights that the run would return then,
         `cost(seed, step)`, any curve of the algorithm's own, `weights(seed, weight)`,
-        `status(seed)` (a `Status`) and `stopped_at(seed)`. Step 0 is the start, and curves hold
-        their last value once a run has stopped.
+        `status(seed)` (a `Status`), `stopped_at(seed)` and, if the problem has test rows,
+        `test_loss(seed)`. Step 0 is the start, and curves hold their last
+        value once a run has stopped.
 
     Examples:
         >>> result = hijax.run(hijax.lm(), hijax.problems.xor(), seeds=100, steps=50, target=1e-6)
-        >>> solved = (result.status == hijax.Status.TARGET).mean()
+        >>> bool((result.status == hijax.Status.TARGET).mean() > 0.9)
+        True
     """
     listed = isinstance(problem, Sequence)
     problems: Any = problem if listed else [problem]
-    request.check_algorithm(algorithm)
+    check_algorithm("algorithm", algorithm)
     request.check_problems(problems)
     seeds, dtype = request.seed_array(seeds), request.float_dtype(dtype)
     stopping = request.Stopping(steps, target, budget, every)
@@ -69,14 +73,17 @@ def run(
     crossed = listed and not paired
     axes = {"problem": np.arange(len(problems))} if crossed else {}
     count = len(seeds) * (len(problems) if crossed else 1)
-    results.check_memory(
+    check_memory(
         count * results.bytes_per_run(stopping.limits, problems[0].dim, dtype),
         f"The history of {count:,} runs",
         "Thin it with every=, take fewer steps or seeds, or use hijax.sweep with out=.",
     )
-    own_code.check(algorithm, problems[0], dtype)
+    code = own_code.read(algorithm, problems[0], dtype)
+    digests = problem_digests(problems)
     hardware = hardware or Hardware.find()
+    hardware = hardware.serial() if problems[0].calls_python else hardware
     job = Job(
+        code=code,
         algorithms=[algorithm],
         problems=problems,
         seeds=np.resize(seeds, count),
@@ -92,4 +99,8 @@ def run(
     if stopping.steps is None:
         records.trim()
     attributes = request.attributes(algorithm, problems[0], stopping, dtype, hardware)
-    return results.to_dataset(records, axes | {"seed": seeds.astype(np.int64)}, attributes)
+    attributes["follows_limits"] = int(follows_limits(algorithm))
+    attributes["seconds_per_run"] = records.seconds * min(hardware.threads, count) / count
+    result = results.to_dataset(records, axes | {"seed": seeds.astype(np.int64)}, attributes)
+    along = ("problem",) if crossed else ("seed",) if paired else ()
+    return results.with_fact(result, "problem_digest", digests, along)

@@ -1,33 +1,35 @@
 """Drive many runs through the compiled loop: in blocks, on every core, dropping finished ones."""
 
+import contextlib
 import dataclasses
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import jax
 import numpy as np
 
 from hijax.algorithms.protocol import Algorithm, Status
-from hijax.core.errors import InputError
-from hijax.engine import loop
-from hijax.engine.hardware import Hardware, free_memory
-from hijax.engine.lapack import one_blas_thread, turns
-from hijax.engine.loop import Block, Limits
+from hijax.engine import compiling, loop
+from hijax.engine.arrays import as_arrays
+from hijax.engine.hardware import Hardware
+from hijax.engine.lapack import one_blas_thread
+from hijax.engine.loop import Block
+from hijax.engine.own_code import Code
 from hijax.engine.records import Records
-from hijax.engine.results import check_memory
+from hijax.engine.steps import Limits
+from hijax.problems.functions import PythonFunction
 from hijax.problems.problem import Problem
 
 WAVE, WAVE_BYTES = 16, 2**26
 """The most blocks, and bytes of them, that a thread holds. It merges them as runs finish."""
 
-STATE_COPIES = 6
-"""A step's temporaries, with its input and output, are about this many times its state."""
-
 PATIENCE = 0.25
 """Seconds between looks at a wave, so that progress shows and Ctrl-C is heard."""
+
+TESTED_AT_ONCE = 64
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,11 +37,13 @@ class Job:
     """Runs that share one compile. Run i is `seeds[i]` of one algorithm on one problem.
 
     Attributes:
+        code: What the algorithms and the problems have in common.
         algorithms: Prepared algorithms that differ only in their numbers.
         problems: Problems that differ only in their data.
         block: Runs to a compiled call.
     """
 
+    code: Code
     algorithms: Sequence[Algorithm]
     problems: Sequence[Problem]
     seeds: np.ndarray
@@ -58,31 +62,64 @@ def execute(job: Job, on_progress: Callable[[float], None] = lambda runs: None) 
     blocks = -(-count // job.block)
     # An accelerator's one block already fills it, and repacking would go through the host.
     on_cpu = job.hardware.devices[0].platform == "cpu"
-    most = int(np.clip(WAVE_BYTES // driver.block_bytes, 1, WAVE)) if on_cpu else 1
+    most = int(np.clip(WAVE_BYTES // driver.state_bytes, 1, WAVE)) if on_cpu else 1
     rounds = -(-blocks // (threads * most))
     size = job.block * -(-blocks // (threads * rounds))
     waves = [np.arange(first, min(first + size, count)) for first in range(0, count, size)]
-    with one_blas_thread, ThreadPoolExecutor(threads) as pool:
-        try:
-            for _ in pool.map(driver.run_wave, waves):
-                pass
-        finally:
-            driver.cancelled.set()
-    return driver.records
+    steps, every, *_ = job.limits
+    records = Records(count, steps, every, driver.outcome)
+    began = time.perf_counter()
+    with one_blas_thread:
+        job.hardware.share_out(partial(driver.run_wave, records), waves, driver.cancelled)
+    records.compile_seconds, records.seconds = driver.compile_seconds, time.perf_counter() - began
+    if job.problems[0].test is not None:
+        records.test_loss = _test_losses(job, records.weights)
+    return records
 
 
-def _cast(tree: Any, dtype: np.dtype) -> Any:
-    try:
-        with np.errstate(over="raise"):
-            return jax.tree.map(lambda leaf: np.asarray(leaf, dtype), tree)
-    except FloatingPointError:
-        raise InputError(f"A number is too large for dtype {dtype}. Use float64.") from None
-    except (TypeError, ValueError) as error:
-        raise InputError(f"A field that is not a number must be hijax.static(): {error}") from None
+def first_costs(job: Job) -> tuple[float, float, float]:
+    """The mean cost of a block's start and of its first step, and the seconds spent compiling."""
+    driver = _Driver(job, lambda runs: None)
+    members = _in_rows(len(job.seeds), job.block)
+    records = Records(len(job.seeds), 1, 1, driver.outcome)
+    with one_blas_thread, precision(job.dtype):
+        device = job.hardware.devices[0]
+        (block,), (history,) = driver.advance(device, [driver.unstarted(members[0], device)], 0, 1)
+        records.finish(members[0], jax.tree.map(np.asarray, block.outcome))
+    start, then = np.nan_to_num(np.asarray(history["cost"])[:2].mean(axis=1))
+    return float(start), float(then - start), driver.compile_seconds
 
 
-def _stack(trees: Sequence[Any], dtype: np.dtype) -> Any:
-    return jax.tree.map(lambda *leaves: np.stack(leaves), *_cast(list(trees), dtype))
+def precision(dtype: np.dtype) -> Any:
+    """JAX's setting for `dtype`, which belongs to the thread that enters it."""
+    return jax.enable_x64(dtype == np.float64)
+
+
+def _test_losses(job: Job, weights: np.ndarray) -> np.ndarray:
+    losses = np.empty(len(weights), job.dtype)
+    order = np.argsort(job.problem_of, kind="stable")
+    counts = np.bincount(job.problem_of, minlength=len(job.problems))
+    size = TESTED_AT_ONCE if counts.max() > 8 else 1
+    with precision(job.dtype):
+        for problem, runs in zip(job.problems, np.split(order, counts.cumsum()), strict=False):
+            leaves = jax.device_put(_leaves(problem, job.dtype), job.hardware.devices[0])
+            for batch in runs[_in_rows(len(runs), size)]:
+                program = compiling.testing(job.code, weights[batch], leaves, job.hardware)
+                losses[batch] = program(weights[batch], leaves)
+    return losses
+
+
+def _leaves(tree: Any, dtype: np.dtype) -> list[np.ndarray]:
+    return jax.tree.leaves(as_arrays(tree, dtype))
+
+
+def _stack(trees: Sequence[Any], dtype: np.dtype) -> list[np.ndarray]:
+    return [np.stack(each) for each in zip(*(_leaves(t, dtype) for t in trees), strict=True)]
+
+
+def _in_rows(count: int, size: int) -> np.ndarray:
+    """Indices below `count`, `size` to a row. The last is padded with copies."""
+    return np.minimum(np.arange(-(-count // size) * size), count - 1).reshape(-1, size)
 
 
 def _take(tree: Any, index: np.ndarray) -> Any:
@@ -102,109 +139,89 @@ class _Driver:
     def __init__(self, job: Job, on_progress: Callable[[float], None]) -> None:
         self.job, self.on_progress = job, on_progress
         self.cancelled = threading.Event()
-        self.advance = loop.compiled(job.hardware.devices, job.hardware.options)
         self.algorithms = _stack(job.algorithms, job.dtype)
-        workspace = job.hardware.floats(job.dtype)
-        problems = [problem.replace(workspace=workspace) for problem in job.problems]
-        self.own_problems = _stack(problems, job.dtype) if len(problems) > 1 else None
-        shared = None if len(problems) > 1 else _cast(problems[0], job.dtype)
-        steps, every, target, budget = job.limits
-        # Rounded down, so that "loss <= target" still holds when it is read in float64.
-        target, budget = (_round_down(limit, job.dtype) for limit in (target, budget))
-        with self._precision():
-            self.shared = jax.device_put(
-                (shared, Limits(np.int32(steps), np.int32(every), target, budget))
-            )
-            first = np.zeros(job.block, int)
-            shapes = loop.shapes(self._runs(first), *self.shared)
-            self.block_bytes = sum(s.size * s.dtype.itemsize for s in jax.tree.leaves(shapes))
-            check_memory(
-                STATE_COPIES * self.block_bytes * job.hardware.threads // len(job.hardware.devices),
-                "The algorithm's state",
-                "Use a smaller population or network.",
-                free_memory(job.hardware.devices[0]),
-            )
-            zeros = jax.tree.map(lambda s: _library(s).zeros(s.shape, s.dtype), shapes)
-            self.blank = jax.device_put(self._runs(first, *zeros))
-            program = self.advance.trace(self._unstarted(first), *self.shared, *_span(0, 0))
-        self.records = Records(len(job.seeds), steps, every, shapes[1])
-        self.turn = turns(program.jaxpr.jaxpr)
+        several = len(job.problems) > 1
+        self.own_problems = _stack(job.problems, job.dtype) if several else None
+        problem = None if several else _leaves(job.problems[0], job.dtype)
+        shared = problem, job.limits.in_dtype(job.dtype)
+        first = self._block(np.zeros(job.block, int))
+        self.programs, self.shared, self.blank = {}, {}, {}
+        began = time.perf_counter()
+        with precision(job.dtype):
+            for device in job.hardware.devices:
+                program = compiling.advancing(
+                    job.code, first, shared, job.dtype, device, job.hardware
+                )
+                state, outcome = jax.tree.map(_zeros, (program.block.state, program.block.outcome))
+                blank = first._replace(state=state, outcome=outcome)
+                self.programs[device] = program
+                self.shared[device], self.blank[device] = jax.device_put((shared, blank), device)
+        self.compile_seconds = time.perf_counter() - began
+        self.state_bytes, self.outcome = program.state_bytes, program.block.outcome
+        task = job.problems[0].train
+        is_python = isinstance(task, PythonFunction)
+        self.raising: Any = task.call.raising if is_python else contextlib.nullcontext  # type: ignore[attr-defined]
         # How many steps of one block take PATIENCE, as last measured.
-        self.pace = 4 * WAVE
+        self.pace = 1 if is_python else 4 * WAVE
 
-    def _precision(self) -> Any:
-        return jax.enable_x64(self.job.dtype == np.float64)
-
-    def _in_blocks(self, count: int) -> np.ndarray:
-        """Indices below `count`, a block to a row. The last is padded with copies."""
-        size = self.job.block
-        return np.minimum(np.arange(-(-count // size) * size), count - 1).reshape(-1, size)
-
-    def run_wave(self, wave: np.ndarray) -> None:
-        if self.cancelled.is_set():
-            return
-        with self._precision():  # the setting belongs to the thread
-            members = wave[self._in_blocks(len(wave))]
-            blocks: Sequence[Block] = [self._unstarted(ids) for ids in members]
-            taken, credited = 0, 0.0
+    def run_wave(self, records: Records, worker: Hardware, wave: np.ndarray) -> None:
+        (device,), (steps, every, *_) = worker.devices, self.job.limits
+        members = wave[_in_rows(len(wave), self.job.block)]
+        taken, credited = 0, 0.0
+        with precision(self.job.dtype):
+            blocks: Sequence[Block] = [self.unstarted(ids, device) for ids in members]
             while not self.cancelled.is_set():
-                blocks, taken = self._advance(members, blocks, taken)
-                outcome = _gather([block.outcome for block in blocks])
+                stride = max(1, self.pace // len(blocks))
+                until = min(steps, taken + stride, (taken // every + loop.RECORDS) * every)
+                blocks, histories = self.advance(device, blocks, taken, until)
+                for ids, history in zip(members, histories, strict=True):
+                    records.extend(ids, taken, until, history)
+                outcome, taken = _gather([block.outcome for block in blocks]), until
                 live = outcome.status == Status.RUNNING
-                self.records.finish(members.ravel()[~live], _take(outcome, ~live))
+                records.finish(members.ravel()[~live], _take(outcome, ~live))
                 left = len(np.unique(members.ravel()[live]))
-                done = len(wave) - left * (1 - taken / max(self.job.limits.steps, 1))
+                done = len(wave) - left * (1 - taken / max(steps, 1))
                 self.on_progress(done - credited)
                 if not left:
                     return
                 (members, blocks), credited = self._without_finished(members, blocks, live), done
 
-    def _runs(self, ids: np.ndarray, *state_and_outcome: Any) -> Block:
-        algorithms = _take(self.algorithms, self.job.algorithm_of[ids])
-        problems = _take(self.own_problems, self.job.problem_of[ids])
-        return Block(algorithms, problems, self.job.seeds[ids], *state_and_outcome)
+    def advance(
+        self, device: Any, blocks: Sequence[Block], taken: int, until: int
+    ) -> tuple[Sequence[Block], Sequence[Any]]:
+        program, span = self.programs[device], (np.int32(taken), np.int32(until))
+        began = time.perf_counter()
+        # All are queued before any is awaited, so the device never waits for Python.
+        with program.turn, self.raising():
+            advanced = [program.advance(block, *self.shared[device], *span) for block in blocks]
+            blocks, histories = zip(*advanced, strict=True)
+            jax.block_until_ready([block.outcome.status for block in blocks])
+        self.pace = int((until - taken) * len(blocks) * PATIENCE / (time.perf_counter() - began))
+        return blocks, histories
 
-    def _unstarted(self, ids: np.ndarray) -> Block:
+    def unstarted(self, ids: np.ndarray, device: Any) -> Block:
+        blank = self.blank[device]
         if len(self.job.algorithms) == len(self.job.problems) == 1:
             # Sending each setting to the device again would take longer than a short run.
-            return self.blank._replace(seed=self.job.seeds[ids])
-        return self._runs(ids, self.blank.state, self.blank.outcome)
+            return blank._replace(seed=self.job.seeds[ids])
+        return self._block(ids)._replace(state=blank.state, outcome=blank.outcome)
+
+    def _block(self, ids: np.ndarray) -> Block:
+        algorithms = _take(self.algorithms, self.job.algorithm_of[ids])
+        problems = _take(self.own_problems, self.job.problem_of[ids])
+        return Block(algorithms, problems, self.job.seeds[ids])
 
     def _without_finished(
         self, members: np.ndarray, blocks: Sequence[Block], live: np.ndarray
     ) -> tuple[np.ndarray, Sequence[Block]]:
         """Drop the blocks that have finished, or repack the live runs if that leaves fewer."""
         busy = np.flatnonzero(live.reshape(members.shape).any(axis=1))
-        packed = np.flatnonzero(live)[self._in_blocks(int(live.sum()))]
+        packed = np.flatnonzero(live)[_in_rows(int(live.sum()), self.job.block)]
         if len(packed) == len(busy):
             return members[busy], [blocks[place] for place in busy.tolist()]
         together = _gather(blocks)
         return members.ravel()[packed], [_take(together, index) for index in packed]
 
-    def _advance(
-        self, members: np.ndarray, blocks: Sequence[Block], taken: int
-    ) -> tuple[Sequence[Block], int]:
-        steps, every = self.job.limits[:2]
-        stride = max(1, self.pace // len(blocks))
-        until = min(steps, taken + stride, (taken // every + loop.RECORDS) * every)
-        began = time.perf_counter()
-        # All are queued before any is awaited, so the device never waits for Python.
-        with self.turn:
-            advanced = [self.advance(block, *self.shared, *_span(taken, until)) for block in blocks]
-            blocks, histories = zip(*advanced, strict=True)
-            jax.block_until_ready([block.outcome.status for block in blocks])
-        for ids, history in zip(members, histories, strict=True):
-            self.records.extend(ids, taken, until, history)
-        done = (until - taken) * len(blocks)
-        self.pace = int(done * PATIENCE / (time.perf_counter() - began))
-        return blocks, until
 
-
-def _span(taken: int, until: int) -> tuple[np.int32, np.int32]:
-    return np.int32(taken), np.int32(until)
-
-
-def _round_down(value: float, dtype: np.dtype) -> np.ndarray:
-    with np.errstate(over="ignore"):
-        rounded = np.asarray(value, dtype)
-    return rounded if float(rounded) <= value else np.nextafter(rounded, dtype.type(-np.inf))
+def _zeros(shape: Any) -> Any:
+    return _library(shape).zeros(shape.shape, shape.dtype)

@@ -1,4 +1,4 @@
-"""Cholesky solves that are safe to batch.
+"""Symmetric products, and Cholesky solves that are safe to batch.
 
 On a CPU, jaxlib hands the matrices of a batch to XLA's thread pool and waits. If each of the
 pool's threads is itself running a block and waiting so, none is left to do the work. A single
@@ -44,3 +44,12 @@ def cholesky_solve(factor: Square, right: Array) -> Array:
 def solve(matrix: Square, right: Array) -> Array:
     """`matrix⁻¹ right`; NaN where `matrix` is not positive definite."""
     return cholesky_solve(cholesky(matrix), right)
+
+
+def gram(rows: Float[Array, "n m"]) -> Square:
+    """`rows @ rows.T`. XLA has no symmetric product, so a large one is made in halves."""
+    if len(rows) <= 96:
+        return jnp.matmul(rows, rows.T, precision="highest")
+    top, bottom = jnp.array_split(rows, 2)
+    corner = jnp.matmul(bottom, top.T, precision="highest")
+    return jnp.block([[gram(top), corner.T], [corner, gram(bottom)]])

@@ -11,6 +11,7 @@ import xarray as xr
 
 from hijax import analysis
 from hijax.algorithms import ALGORITHMS
+from hijax.algorithms.hybrids.chain import GENERATIONS
 from hijax.algorithms.least_squares.lm import lm
 from hijax.algorithms.protocol import Algorithm
 from hijax.algorithms.search.fitness import Fitness
@@ -30,7 +31,7 @@ from hijax.tables.splitting import Split
 METHODS = ("bp", "lm", "ga_bp", "pso_bp", "hi", "memetic_lm")
 HYBRIDS = ("ga_bp", "pso_bp")
 LINEAR = "linear baseline"
-GENERATIONS, LEAST_GENERATIONS = 50, 5
+LEAST_GENERATIONS = 5
 WORK, LEAST_BUDGET = 1e9, 2000  # the default budget × rows × weights stays under WORK if it can
 MAX_CELLS = 200_000_000  # seeds × rows × features, all held at once
 RECORDS = 10_000
@@ -155,23 +156,20 @@ def _generation_cost(problem: Problem) -> float:
 
 
 def _default_budget(problem: Problem) -> float:
-    """What the papers' search costs, or less on a table where that would take many minutes."""
-    in_full = (GENERATIONS + 2) * _generation_cost(problem)  # the first population, and training
+    """Twice what the papers' search costs, or less on a table where that would take minutes."""
+    in_full = 2 * (GENERATIONS + 1) * _generation_cost(problem)
     affordable = max(WORK / (problem.rows * problem.dim), LEAST_BUDGET)
     return float(np.ceil(min(in_full, affordable) / 1000) * 1000)
 
 
 def _fit_search_to(budget: float, problem: Problem) -> tuple[dict[str, object], str]:
-    """Settings under which GA-BP and PSO-BP leave budget to train, and those in words."""
-    for_search = max(budget / 2, budget - _generation_cost(problem))  # leaves 200 epochs, or half
-    generations = int(for_search / _generation_cost(problem)) - 1
+    """Settings under which GA-BP and PSO-BP can search within their share, and those in words."""
     settings: dict[str, object] = {"trainer": lm()}
     fitness = "after 20 LM epochs"
-    if generations < LEAST_GENERATIONS:
+    if budget / 2 < (LEAST_GENERATIONS + 1) * _generation_cost(problem):
         settings["fitness"], fitness = Fitness(loss="sae"), "without training"
-        generations = max(int(for_search / 11) - 1, 0)
-    settings["generations"] = min(generations, GENERATIONS)
-    return settings, f"{settings['generations']} generations, with fitness {fitness}; then LM"
+    search = f"{GENERATIONS} generations or half the budget"
+    return settings, f"{search}, with fitness {fitness}; then LM"
 
 
 def _run_each(

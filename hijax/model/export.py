@@ -4,6 +4,7 @@ Every form takes the numeric columns as one matrix, with NaN for a missing value
 columns as another, and includes the scaling.
 """
 
+import hashlib
 import inspect
 from collections.abc import Iterable
 from importlib import resources
@@ -14,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from hijax.core.errors import InputError, unknown_name
-from hijax.model.files import staged
+from hijax.core.files import staged
 from hijax.model.predictor import Model, average
 from hijax.model.storage import FORMAT_VERSION
 from hijax.tables.encoding import encode
@@ -30,14 +31,19 @@ def suffix(form: str) -> str:
     return SUFFIXES[form]
 
 
-def export_model(model: Any, form: str, path: str | Path, keep: Path | None = None) -> list[Path]:
+def file_names(form: str, name: str) -> list[str]:
+    """The files that an export under this `name` writes."""
+    return [name, MATLAB_FUNCTION] if suffix(form) == ".mat" else [name]
+
+
+def export_model(model: Any, form: str, path: str | Path) -> list[Path]:
     """Write a model, or a fitted estimator's, as "onnx", "mat" or "numpy".
 
-    It returns the files that were written. The file `keep` is never replaced.
+    It returns the files that were written.
     """
     path = Path(path)
     write = {".onnx": _write_onnx, ".mat": _write_mat, ".py": _write_numpy}[suffix(form)]
-    with staged(path.parent, keep) as scratch:
+    with staged(path.parent) as scratch:
         write(Model.of(model), scratch / path.name)
         return sorted(path.parent / file.name for file in scratch.iterdir())
 
@@ -87,7 +93,9 @@ def _write_numpy(model: Model, path: Path) -> None:
         encoder="".join(f"    {name}={literal(array)},\n" for name, array in fields),
         layers="".join(f"    ({literal(w)},\n     {literal(b)}),\n" for w, b in model.layers),
     )
-    path.write_text(source, encoding="utf-8")
+    # The seal lets a later export tell whether the file has been edited.
+    seal = f"# Written by hijax. SHA-256 of the rest: {hashlib.sha256(source.encode()).hexdigest()}"
+    path.write_bytes(f"{seal}\n{source}".encode())
 
 
 def _template(name: str) -> str:

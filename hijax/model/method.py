@@ -22,9 +22,6 @@ from hijax.tables.samples import Samples
 AUTO, SEARCH, DECAY = "auto", "search", "weight_decay"
 MAX_WEIGHTS = 1_000_000  # in the whole committee
 
-# HI's own step size suits XOR's logistic output, and throws a linear one to infinity.
-TABLE_SETTINGS: dict[str, dict[str, Any]] = {"hi": {"learning_rate": 0.01}}
-
 FEW_ROWS = 500  # fewer than this do better with one hidden layer than with two
 LM_MAX_WEIGHTS = 600
 LM_MAX_WORK = 6e8  # rows × outputs × weights², to which the time of a step is proportional
@@ -104,8 +101,8 @@ def default_hidden(samples: Samples, features: int) -> tuple[int, ...]:
 
 
 def named_algorithm(name: str, settings: Mapping[str, Any]) -> Algorithm:
-    """The algorithm of this name, with settings that suit a scaled table."""
-    return AlgorithmFactory(ALGORITHMS[name], TABLE_SETTINGS.get(name, {})).make(settings)
+    """The algorithm of this name, with some settings changed."""
+    return AlgorithmFactory(ALGORITHMS[name]).make(settings)
 
 
 def make_plan(method: Method, samples: Samples, features: int) -> Plan:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hijax.core.errors import InputError
-from hijax.model.files import staged
+from hijax.core.files import staged
 from hijax.model.predictor import Model
 from hijax.tables.encoding import Encoder, encode
 

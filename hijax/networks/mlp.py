@@ -2,29 +2,26 @@
 
 import dataclasses
 import math
-import operator
 from collections.abc import Sequence
-from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
+from jaxtyping import Array, Float, PRNGKeyArray
 
-from hijax.core import checks
+from hijax.core import checks, programs
 from hijax.core.errors import InputError
-from hijax.networks.activations import ACTIVATIONS, HIDDEN_ACTIVATIONS, Activation
+from hijax.kernels.layers import NARROW, dense
+from hijax.networks.activations import ACTIVATIONS, HIDDEN_ACTIVATIONS
+from hijax.networks.base import BaseNetwork
 
 INITIALIZERS = ("uniform", "nguyen_widrow")
 
-NARROW = 48
-"""Up to this many weights, a forward pass is written out unit by unit."""
-
 
 @dataclasses.dataclass(frozen=True)
-class MLP:
+class MLP(BaseNetwork):
     """A fully connected network of any depth and width.
 
     Its weights are one flat vector: for each layer in turn, the `(inputs, outputs)` matrix in
@@ -62,13 +59,19 @@ class MLP:
 
     @property
     def is_bias(self) -> np.ndarray:
-        """For each weight, whether it is a bias."""
         return np.concatenate([np.arange((i + 1) * o) >= i * o for i, o in pairwise(self.sizes)])
 
     @property
     def is_narrow(self) -> bool:
-        """Whether a forward pass can be one loop over the rows, which stores no hidden values."""
         return self.dim <= NARROW and len(self.sizes) <= 3 and self.output != "softmax"
+
+    @property
+    def floats_per_row(self) -> int:
+        return sum(self.sizes[1:])
+
+    def count_outputs(self, argument: str, x: np.ndarray) -> int:
+        checks.table(argument, x, self.sizes[0])
+        return self.sizes[-1]
 
     def layers(self, weights: Any) -> list[tuple[Any, Any]]:
         """Each layer's `(matrix, biases)`, from a NumPy or JAX vector. Further axes are kept."""
@@ -80,8 +83,7 @@ class MLP:
             for shape, matrix, biases in zip(shapes, parts[::2], parts[1::2], strict=True)
         ]
 
-    def flatten(self, layers: Sequence[tuple[Array, Array]]) -> Array:
-        """The inverse of `layers`."""
+    def joined(self, layers: Sequence[tuple[Array, Array]]) -> Array:
         parts = [part for w, b in layers for part in (w.reshape(-1, *b.shape[1:]), b)]
         return jnp.concatenate(parts)
 
@@ -99,24 +101,17 @@ class MLP:
         backpropagation.
         """
         values = [x]
-        # In float64 one fused loop is no faster than matmuls.
-        fuses = self.is_narrow and weights.ndim == 1 and x.dtype == jnp.float32
-        layer = _unit_by_unit if fuses else _layer
         hidden = [HIDDEN_ACTIVATIONS[self.hidden]] * (len(self.sizes) - 2)
         activations = [*hidden, ACTIVATIONS[self.output]]
         for depth, (matrix, biases) in enumerate(self.layers(weights)):
             shift = biases[:, None] + nudges[depth] if nudges else biases[:, None]
-            values.append(layer(activations[depth], matrix, shift, values[-1]))
+            values.append(dense(activations[depth], matrix, shift, values[-1], self.is_narrow))
         return values
 
-    def jacobian(
-        self,
-        weights: Float[Array, " weight"],
-        x: Float[Array, "input row"],
-        cotangents: Float[Array, "k output row"],
-    ) -> Float[Array, "weight k row"]:
-        """For each row, the gradient of each of `k` weighted sums of its outputs."""
+    def outputs(self, weights: Array, x: Array) -> Array:
+        return self.forward(weights, x)[-1]
 
+    def jacobian(self, weights: Array, x: Array, cotangents: Array) -> Array:
         def outputs(nudges: list[Array]) -> tuple[Array, list[Array]]:
             *inputs, last = self.forward(weights, x, nudges)
             return last, inputs
@@ -124,26 +119,16 @@ class MLP:
         zeros = [jnp.zeros((size, x.shape[1]), x.dtype) for size in self.sizes[1:]]
         _, pull_back, inputs = jax.vjp(outputs, zeros, has_aux=True)
         (deltas,) = jax.vmap(pull_back, out_axes=1)(cotangents)
-        return self.flatten(
+        return self.joined(
             [(a[:, None, None] * delta, delta) for a, delta in zip(inputs, deltas, strict=True)]
         )
 
-    def predict(self, weights: ArrayLike, x: ArrayLike) -> np.ndarray:
-        """Outputs as `(..., row, output)` in float64, for weights as `(..., weight)`.
+    def summary(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
 
-        Examples:
-            >>> hijax.MLP((2, 1)).predict([1.0, 2.0, 0.5], [[10.0, 100.0]])
-            array([[210.5]])
-        """
-        weights, x = np.asarray(weights, np.float64), checks.finite_array("x", x)
-        x = x[:, None] if x.ndim == 1 else x
-        if weights.shape[-1:] != (self.dim,):
-            raise InputError(f"weights must have shape (..., {self.dim}), not {weights.shape}.")
-        if x.ndim != 2 or x.shape[1] != self.sizes[0]:
-            raise InputError(f"x must have shape (rows, {self.sizes[0]}), not {x.shape}.")
-        with jax.enable_x64():
-            outputs = _predict(self, weights.reshape(-1, self.dim), x)
-        return np.array(outputs).reshape(*weights.shape[:-1], len(x), self.sizes[-1])
+    def _predict(self, weights: np.ndarray, x: np.ndarray) -> Array:
+        key = self, weights.shape, x.shape
+        return programs.kept(key, lambda: jax.jit(lambda w, x: self._each(w, x)))(weights, x)
 
     def nguyen_widrow(self, key: PRNGKeyArray) -> Float[Array, " weight"]:
         """Weights that spread the units' active regions over inputs in [-1, 1].
@@ -166,39 +151,7 @@ class MLP:
                     norm * matrix / jnp.linalg.norm(matrix, axis=0),
                     norm * spread * jnp.sign(matrix[0]),
                 )
-        return self.flatten(layers)
-
-
-def _layer(activation: Activation, matrix: Array, shift: Array, x: Array) -> Array:
-    if matrix.ndim == 2:
-        return activation(jnp.matmul(matrix.T, x, precision="highest") + shift)
-    # A network to each vector lane. In float64, layers that fuse are too long to vectorise.
-    values = activation(jnp.sum(matrix[:, :, None] * x[:, None], axis=0) + shift)
-    return values if x.dtype == jnp.float32 else jax.lax.optimization_barrier(values)
-
-
-@partial(jax.custom_jvp, nondiff_argnums=(0,))
-def _unit_by_unit(activation: Activation, matrix: Array, shift: Array, x: Array) -> Array:
-    """`_layer` as plain multiply-adds, so that a whole narrow network fuses into one loop."""
-    sums = [
-        sum(map(operator.mul, column, x), start)
-        for column, start in zip(matrix.T, shift, strict=True)
-    ]
-    return jnp.stack([activation(unit) for unit in sums])
-
-
-@_unit_by_unit.defjvp
-def _narrow_derivative(activation: Activation, primals: Any, tangents: Any) -> tuple[Array, Array]:
-    """Transposed, this stores each layer's deltas once, and sums their products over the rows."""
-    (matrix, shift, x), (d_matrix, d_shift, d_x) = primals, tangents
-    weigh = partial(jnp.matmul, matrix.T, precision="highest")
-    d_sums = jnp.sum(d_matrix[:, :, None] * x[:, None], axis=0) + weigh(d_x) + d_shift
-    return jax.jvp(activation, (weigh(x) + shift,), (jax.lax.optimization_barrier(d_sums),))
-
-
-@jax.jit(static_argnums=0)
-def _predict(net: MLP, weights: Array, x: Array) -> Array:
-    return jax.lax.map(lambda w: net.forward(w, x.T)[-1].T, weights)
+        return self.joined(layers)
 
 
 def layer_sizes(inputs: int, hidden: int | Sequence[int], outputs: int) -> tuple[int, ...]:

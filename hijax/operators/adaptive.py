@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 from jaxtyping import Array
 
-from hijax.problems.problem import PerIndividual
+from hijax.problems.task import PerIndividual
 
 
 def merit(fitness: PerIndividual) -> PerIndividual:

@@ -4,29 +4,63 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import optax
 from jaxtyping import Array
 
-from hijax.problems.problem import Population, Problem
+from hijax.networks.mlp import MLP
+from hijax.problems.losses import SQUARED
+from hijax.problems.problem import Problem
+from hijax.problems.rows import Rows
+from hijax.problems.task import PerIndividual, Population
+
+PAPERS_RATE = 0.5
+
+SHARE = 0.1
+"""Unless a step size is given, one update removes at most this share of its row's error."""
+
+MOST_UNITS = 16
+"""Behind a logistic output, the widest layer for which the paper's step size is always stable."""
 
 
-def bp_operator(population: Population, problem: Problem, learning_rate: float) -> Population:
+def bp_operator(
+    population: Population, problem: Problem, learning_rate: float | None = None
+) -> Population:
     """One pass over the rows in order, descending half of each row's loss: ½ error².
 
     On one individual it equals a step of `bp(learning_rate / 2, batch_size=1, shuffle=False)`.
+    Without a `learning_rate` the step size is `PAPERS_RATE`. On any network but one like the
+    paper's it is lowered wherever it would remove more than `SHARE` of the row's error.
     """
     # Individuals are columns, so that each vector lane trains one. They are carried layer by
     # layer, which XLA updates in place; a flat matrix would be rebuilt for every row.
     net = problem.net
-    split, join = (net.layers, net.flatten) if net else (lambda whole: whole,) * 2
+    split, join = (net.layers, net.joined) if net else (lambda whole: whole,) * 2
+    if learning_rate is None and _is_like_the_papers(problem):
+        learning_rate = PAPERS_RATE
 
     def update(layers: Any, row: Array) -> tuple[Any, None]:
         sample = problem.batch(row[None])
 
-        def half_loss(layers: Any) -> Array:
-            return sample.objective(join(layers).T, sample.loss(join(layers))).sum() / 2
+        def half_loss(layers: Any) -> tuple[Array, Array]:
+            each = sample.objective(join(layers).T, sample.loss(join(layers)))
+            return each.sum() / 2, each
 
-        layers = optax.tree.add_scale(layers, -learning_rate, jax.grad(half_loss)(layers))
+        gradient, losses = jax.grad(half_loss, has_aux=True)(layers)
+        rate = _safe_rate(losses, gradient) if learning_rate is None else learning_rate
+        layers = jax.tree.map(lambda part, slope: part - rate * slope, layers, gradient)
         return split(problem.clip(join(layers).T).T), None
 
     return join(jax.lax.scan(update, split(population.T), jnp.arange(problem.rows))[0]).T
+
+
+def _is_like_the_papers(problem: Problem) -> bool:
+    """A logistic output's slope is at most ¼, so only a wide layer before it can overshoot."""
+    task, net = problem.train, problem.net
+    if not (isinstance(task, Rows) and task.rule is SQUARED and isinstance(net, MLP)):
+        return False
+    return net.output == "logistic" and len(net.sizes) == 3 and net.sizes[1] <= MOST_UNITS
+
+
+def _safe_rate(losses: PerIndividual, gradient: Any) -> PerIndividual:
+    """Polyak's step, which for a squared error is the normalised LMS rule."""
+    squares = sum(jnp.sum(g**2, axis=tuple(range(g.ndim - 1))) for g in jax.tree.leaves(gradient))
+    return jnp.fmin(PAPERS_RATE, SHARE * abs(losses) / squares)

@@ -1,6 +1,6 @@
 """Mutation. Each maps `(key, population, probability, bounds, progress)` to a new population.
 
-`probability` has a value per individual, and `progress` is the share of the horizon that is past.
+`probability` has a value per individual, and `progress` is the share of the run that is past.
 """
 
 import jax
@@ -11,8 +11,8 @@ from jaxtyping import PRNGKeyArray
 
 from hijax.core.errors import InputError
 from hijax.kernels.draws import to_one_hot, uniform
-from hijax.problems.problem import Bounds, PerIndividual, Population
-from hijax.problems.rows import Scalar
+from hijax.problems.problem import Bounds
+from hijax.problems.task import PerIndividual, Population, Scalar
 
 
 def gaussian(
@@ -36,12 +36,11 @@ def non_uniform(
     population: Population,
     probability: PerIndividual,
     bounds: Bounds | None,
-    progress: Scalar | None,
+    progress: Scalar,
 ) -> Population:
     """Move one gene towards a random bound, by the share `r (1 − progress)²` of the distance."""
-    if bounds is None or progress is None:
-        missing = "bounds=(low, high)" if bounds is None else "horizon=, or steps= for the run"
-        raise InputError(f"mutation 'non_uniform' needs {missing}.")
+    if bounds is None:
+        raise InputError("mutation 'non_uniform' needs bounds=(low, high).")
     chance, gene, side, r = uniform(key, 4, len(population))
     bound = jnp.where(side[:, None] < 0.5, *bounds)
     moved = population + (bound - population) * r[:, None] * (1 - progress) ** 2

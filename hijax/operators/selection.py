@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Int, PRNGKeyArray
 
 from hijax.kernels.draws import to_index, uniform
-from hijax.problems.problem import PerIndividual, Population
+from hijax.problems.task import PerIndividual, Population
 
 
 def tournament(
@@ -23,11 +23,27 @@ def tournament(
 def roulette(key: PRNGKeyArray, fitness: PerIndividual, count: int) -> Int[Array, " count"]:
     """Parents drawn with probability proportional to 1 / fitness.
 
-    A fitness of 0 takes the whole wheel. If the best is negative, all are first raised by twice
-    its size.
+    A fitness of 0 takes the whole wheel. None may be negative.
     """
     best = fitness.min()
-    slices = jnp.where(fitness == best, 1, abs(best) / (fitness - best + abs(best)))
+    return _spin(key, jnp.where(fitness == best, 1, best / fitness), count)
+
+
+def rank(key: PRNGKeyArray, fitness: PerIndividual, count: int) -> Int[Array, " count"]:
+    """Parents drawn with probability proportional to their rank, from 1 for the worst.
+
+    Equals share their ranks, and a failed individual is drawn only if all have failed.
+
+    References:
+        Baker (1985), Adaptive selection methods for genetic algorithms.
+    """
+    ordered = jnp.sort(fitness)
+    better, no_worse = (jnp.searchsorted(ordered, fitness, side) for side in ("left", "right"))
+    ranks = len(fitness) - (better + no_worse - 1) / 2
+    return _spin(key, jnp.where(jnp.isfinite(fitness) | (better == 0), ranks, 0), count)
+
+
+def _spin(key: PRNGKeyArray, slices: PerIndividual, count: int) -> Int[Array, " count"]:
     edges = jnp.cumsum(slices)
     spins = edges[-1] * (1 - uniform(key, count))
     return jnp.searchsorted(edges, spins, method="compare_all" if count <= 256 else "scan")
@@ -48,4 +64,4 @@ def elitism(
     )
 
 
-SELECTIONS = {"tournament": tournament, "roulette": roulette}
+SELECTIONS = {"tournament": tournament, "roulette": roulette, "rank": rank}

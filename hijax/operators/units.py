@@ -6,12 +6,15 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from hijax.kernels import linalg
 from hijax.kernels.draws import to_index, uniform
 from hijax.networks.mlp import MLP
-from hijax.problems.rows import Rows, Weights
+from hijax.problems.rows import Rows
+from hijax.problems.task import Weights
 
 Values = Float[Array, "unit row"]
 
 
-def replace_unit(key: PRNGKeyArray, weights: Weights, donor: Weights, fit: Rows) -> Weights:
+def replace_unit(
+    key: PRNGKeyArray, weights: Weights, donor: Weights, net: MLP, fit: Rows
+) -> Weights:
     """Free one hidden unit, and give it the incoming weights that it has in `donor`.
 
     The other units of its layer take over its work as well as they can, so replacing a dead or
@@ -21,7 +24,7 @@ def replace_unit(key: PRNGKeyArray, weights: Weights, donor: Weights, fit: Rows)
     References:
         Hassibi and Stork (1993), Second order derivatives for network pruning.
     """
-    net, (layer_draw, unit_draw) = fit.net, uniform(key, 2)
+    layer_draw, unit_draw = uniform(key, 2)
     values = net.forward(weights, fit.x)
     children = []
     for depth, size in enumerate(net.sizes[1:-1]):
@@ -37,7 +40,7 @@ def replace_unit(key: PRNGKeyArray, weights: Weights, donor: Weights, fit: Rows)
         (matrix, biases), (new_matrix, new_biases) = layers[depth], net.layers(donor)[depth]
         layers[depth] = jnp.where(chosen, new_matrix, matrix), jnp.where(chosen, new_biases, biases)
         layers[depth + 1] = outgoing[:-1], outgoing[-1]
-        children.append(net.flatten(layers))
+        children.append(net.joined(layers))
     return jnp.stack(children)[to_index(layer_draw, len(children))]
 
 
@@ -48,13 +51,13 @@ def replacement_cost(net: MLP, rows: int) -> float:
 
 
 def solve_output_layer(
-    weights: Weights, fit: Rows, ridge: Array | float, damping: Array
+    weights: Weights, net: MLP, fit: Rows, ridge: Array | float, damping: Array
 ) -> tuple[Weights, Values]:
     """The weights and outputs once a linear last layer has been fitted to the targets.
 
     It minimises `Σe² + ridge Σw² + damping Σ(change in w)²`, where the ridge spares the biases.
     """
-    *_, hidden, outputs = fit.net.forward(weights, fit.x)
+    *_, hidden, outputs = net.forward(weights, fit.x)
     size = len(hidden) + 1
     layer = weights[-size * len(outputs) :].reshape(size, -1)
     ridges = ridge * (jnp.arange(size) < len(hidden))

@@ -1,6 +1,7 @@
 """The four papers' experiments: their set-up, claims and figures.
 
-Each paper's module has `run(seeds)`, which returns its runs by name, and `findings(runs)`.
+Each paper's module has `run(seeds)`, which returns its runs by name, and `findings(runs)`, which
+draws the figures named in `FIGURES`.
 """
 
 import importlib

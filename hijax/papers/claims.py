@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hijax.analysis import statistics
-from hijax.analysis.comparison import SIGNIFICANCE
+from hijax.analysis.pairs import SIGNIFICANCE
 from hijax.analysis.statistics import Estimate
 
 Verdict = Literal["holds", "fails", "inconclusive"]

@@ -11,6 +11,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from hijax.analysis import style, tables
+from hijax.core.files import staged
 from hijax.papers.claims import Claim
 from hijax.sweeps.store import save
 
@@ -58,15 +59,15 @@ class Findings:
 
     def write(self, folder: str | Path) -> None:
         """Write report.md, claims.json, the figures, and the runs as runs/NAME.nc."""
-        folder = Path(folder)
-        (folder / "runs").mkdir(parents=True, exist_ok=True)
-        for name, result in self.runs.items():
-            save(result, folder / "runs" / f"{re.sub(r'[^a-z0-9]+', '-', name.lower())}.nc")
-        for section in self.sections:
-            style.save_figures(section.figures, folder)
         claims = json.dumps(self.records(), indent=2, allow_nan=False)
-        (folder / "claims.json").write_text(claims + "\n", encoding="utf-8")
-        (folder / "report.md").write_text(self.markdown(), encoding="utf-8")
+        with staged(Path(folder)) as scratch:
+            (scratch / "runs").mkdir()
+            for name, result in self.runs.items():
+                save(result, scratch / "runs" / f"{re.sub(r'[^a-z0-9]+', '-', name.lower())}.nc")
+            for section in self.sections:
+                style.save_figures(section.figures, scratch)
+            (scratch / "claims.json").write_text(claims + "\n", encoding="utf-8")
+            (scratch / "report.md").write_text(self.markdown(), encoding="utf-8")
 
 
 def group(runs: Mapping[str, xr.Dataset], setting: str) -> dict[str, xr.Dataset]:

@@ -13,6 +13,7 @@ from hijax.papers import fog_data, fog_draws, fog_year
 from hijax.papers.findings import Chapter, Findings, group
 
 SEEDS = 20
+FIGURES = ("thirteen-rows", "year")
 DRAWS_PER_YEAR = 4
 
 

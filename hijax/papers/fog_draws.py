@@ -15,13 +15,17 @@ from hijax.papers.findings import Chapter
 
 FITNESS, LARGEST_ERROR = 0.0094, 0.018e-2  # As the paper reports them.
 UNTRAINED, TRAINED = "GA-BP, untrained fitness", "GA-BP, trained fitness"
-AS_WORDED = hijax.ga_bp(fitness=hijax.Fitness(loss="sae"))
+AS_WORDED = hijax.ga_bp(generations=toolbox.GENERATIONS, fitness=hijax.Fitness(loss="sae"))
 
 
 def run(table: pd.DataFrame, seeds: int) -> dict[str, xr.Dataset]:
     """GA-BP with both readings of its fitness, and the baselines. Each seed has its own draw."""
     problems = [fog_data.prepare(table, fog_data.balanced_draw(table, s))[0] for s in range(seeds)]
-    methods = {UNTRAINED: AS_WORDED, TRAINED: hijax.ga_bp(), "BP": toolbox.BP}
+    methods = {
+        UNTRAINED: AS_WORDED,
+        TRAINED: hijax.ga_bp(generations=toolbox.GENERATIONS),
+        "BP": toolbox.BP,
+    }
     runs = {
         name: hijax.run(algorithm, problems, seeds, toolbox.STEPS, paired=True)
         for name, algorithm in methods.items()

@@ -16,6 +16,7 @@ from hijax.papers.toolbox import GENERATIONS, PLAIN, RESTARTED, STEPS
 from hijax.tables.scaling import min_max
 
 SEEDS = 20
+FIGURES = ("fitness", "predictions", "cost")
 NET = hijax.MLP((2, 5, 1))
 TRAINING_ROWS, TEST_ROWS = 900, 100
 HYBRIDS = ("GA-BP", "PSO-BP")

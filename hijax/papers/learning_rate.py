@@ -4,32 +4,25 @@ from collections.abc import Mapping
 
 import numpy as np
 import xarray as xr
-from jaxtyping import PRNGKeyArray
 from matplotlib.figure import Figure
 
 import hijax
-from hijax.algorithms.gradient.bp import BP, BPState
+from hijax.algorithms.gradient.bp import BPState
 from hijax.analysis import Comparison, Runs, compare, plots, style
 from hijax.papers.claims import NOT_IN_PAPER, Claim, beats
 from hijax.papers.findings import Chapter, Findings, group
-from hijax.problems.rows import Scalar
+from hijax.problems.task import Scalar
 
 SEEDS = 1024
+FIGURES = ("error-curves", "solved")
 RATE, DECAY, GOAL, EPOCHS = 0.1, 1e-3, 1e-5, 300
 RESTART_PERIOD = 100
 INPUTS = {"raw": "Inputs as printed", "scaled": "Inputs scaled to [−1, 1]"}
 
 
-class _WatchedState(BPState):
-    def curves(self) -> dict[str, Scalar]:
-        return {"error": self.current_loss}
-
-
-class _Watched(BP):
-    """BP that also records each epoch's error. The loss is the best so far, so never rises."""
-
-    def init(self, key: PRNGKeyArray, problem: hijax.Problem) -> BPState:
-        return _WatchedState(**vars(super().init(key, problem)))
+def _error(state: BPState, problem: hijax.Problem) -> Scalar:
+    """The error of this epoch. The loss is that of the best so far, so it never rises."""
+    return state.current_loss
 
 
 def run(seeds: int = SEEDS) -> dict[str, xr.Dataset]:
@@ -40,7 +33,9 @@ def run(seeds: int = SEEDS) -> dict[str, xr.Dataset]:
         "Improved, shrinking by 0.7": hijax.bp(RATE, hijax.improved_rate, decay=-np.log(0.7)),
         "Plain BP": hijax.bp(RATE, hijax.decaying_rate, decay=0.0),
     }
-    methods: dict[str, hijax.Algorithm] = {name: _Watched(**vars(bp)) for name, bp in rules.items()}
+    methods: dict[str, hijax.Algorithm] = {
+        name: hijax.watch(bp, error=_error) for name, bp in rules.items()
+    }
     methods["Restarted BP"] = hijax.restart(rules["Plain BP"], RESTART_PERIOD)
     return {
         f"{inputs}: {name}": hijax.run(

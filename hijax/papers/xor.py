@@ -13,6 +13,7 @@ from hijax.papers.claims import NOT_IN_PAPER, Claim, beats, usually
 from hijax.papers.findings import Chapter, Findings, group
 
 SEEDS = 256
+FIGURES = ("precision", "cost")
 STEP_SIZES = {"logistic": 0.5, "linear": 0.3}  # For each output unit. The paper's is logistic.
 PRECISIONS = 10.0 ** -np.arange(1, 21)
 GOAL = 1e-20

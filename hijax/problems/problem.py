@@ -1,8 +1,7 @@
 """A problem: what to minimise, where to look, and what each evaluation costs."""
 
-import dataclasses
 from collections.abc import Callable
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
@@ -12,31 +11,43 @@ from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 from hijax.core import checks
 from hijax.core.errors import InputError
 from hijax.core.pytree import Pytree, static
+from hijax.kernels.layers import FEW_ROWS
+from hijax.networks.base import BaseNetwork
 from hijax.networks.mlp import MLP
-from hijax.problems.rows import Columns, Function, NormalEquations, Rows, Scalar, Weights
+from hijax.networks.network import Network
+from hijax.problems.allowance import Allowance
+from hijax.problems.functions import Function, PythonCall, PythonFunction
+from hijax.problems.rows import Rows
+from hijax.problems.task import (
+    Columns,
+    NormalEquations,
+    PerIndividual,
+    Population,
+    Scalar,
+    T,
+    Task,
+    Weights,
+)
 
-T = TypeVar("T")
-Population = Float[Array, "individual weight"]
-PerIndividual = Float[Array, " individual"]
 Bounds = tuple[Any, Any]
 
 GRADIENT_COST = 3.0
 """Forward passes that a gradient is charged."""
-
-FEW_ROWS = 12
-"""Up to this many rows, a population fills the vector registers better than the rows do."""
 
 
 class Problem(Pytree):
     """A network, its data and a loss. For any other function, see `from_function`.
 
     Args:
-        net: The network.
+        net: A `hijax.MLP` or a `hijax.Network`.
         x: Inputs as `(rows, inputs)`, or `(rows,)` for one input.
         y: Targets as `(rows, outputs)`, or `(rows,)` for one output.
         loss: "mse" (the mean over rows and outputs), "sse", "sae" (the sum of absolute errors)
-            or "cross_entropy" (the mean over rows; a linear output is read as logits).
+            or "cross_entropy" (the mean over rows; a linear output is read as logits). Or your
+            own function of the outputs and the targets, both as `(rows, columns)`, which returns
+            one or more terms for each row. The loss is their mean.
         validation: `(x, y)` of other rows. Runs then return the weights that do best on them.
+        test: `(x, y)` of rows that no run sees. The result's `test_loss` is the loss on them.
         penalty: λ in the objective `loss + λ Σw²`, biases excepted. Algorithms minimise the
             objective and report the loss.
         row_weights: How many times each training row counts.
@@ -48,90 +59,112 @@ class Problem(Pytree):
         25
     """
 
-    train: Rows | Function
+    train: Task
     validation: Rows | None = None
+    test: Rows | None = None
     penalty: Any = None
     bounds: Bounds | None = None
     start: Any = None
-    # How many floats an evaluation may hold at once. The engine sets it for its device.
+    # Whoever runs an algorithm sets these: what the run may do, and how many floats an evaluation
+    # may hold at once on its device.
+    allowance: Allowance | None = None
     workspace: int = static(default=2**24)
 
     def __init__(
         self,
-        net: MLP,
+        net: BaseNetwork,
         x: ArrayLike,
         y: ArrayLike,
-        loss: str = "mse",
+        loss: str | Callable[[Array, Array], Array] = "mse",
         *,
         validation: tuple[ArrayLike, ArrayLike] | None = None,
+        test: tuple[ArrayLike, ArrayLike] | None = None,
         penalty: float | None = None,
         row_weights: ArrayLike | None = None,
         start: ArrayLike | None = None,
     ) -> None:
-        train, held_out = Rows.checked(net, x, y, loss, row_weights), None
-        if validation is not None:
-            if not isinstance(validation, tuple | list) or len(validation) != 2:
-                raise InputError("validation must be a pair (x, y).")
-            held_out = Rows.checked(net, *validation, loss, None, prefix="validation ")
-        self._assemble(train, held_out, penalty, None, start)
+        self._assemble(Rows.checked(net, x, y, loss, row_weights), penalty, None, start)
+        for name, pair in {"validation": validation, "test": test}.items():
+            if pair is not None:
+                if not isinstance(pair, tuple | list) or len(pair) != 2:
+                    raise InputError(f"{name} must be a pair (x, y).")
+                self._set(**{name: Rows.checked(net, *pair, loss, None, prefix=f"{name} ")})
 
     @classmethod
     def from_function(
         cls,
-        function: Callable[[Array], Array] | None = None,
+        function: Callable[..., Any] | None = None,
         *,
         dim: int,
-        residuals: Callable[[Array], Array] | None = None,
+        residuals: Callable[..., Array] | None = None,
+        args: tuple[Any, ...] = (),
+        noisy: bool = False,
+        python: bool = False,
         bounds: Bounds | None = None,
         penalty: float | None = None,
         start: ArrayLike | None = None,
     ) -> Self:
-        """The problem of minimising any JAX function of a vector.
+        """The problem of minimising any function of a vector.
 
         Args:
-            function: Maps a vector to the loss.
+            function: Maps a vector to the loss, in JAX unless `python` is set.
             dim: The length of the vector.
             residuals: Instead of `function`: maps a vector to an array whose squares sum to the
                 loss. Levenberg–Marquardt needs this form.
+            args: More arguments, as in `function(w, *args)`. They are traced, so new values
+                compile nothing.
+            noisy: Whether the function takes a random key, as in `function(w, key, *args)`. The
+                loss of a run is then its best draw, which flatters the weights.
+            python: Whether it is a plain Python function of a NumPy vector, such as a simulator.
+                It has no gradient, so only searches take it.
             bounds: `(low, high)`, as numbers or vectors. Runs start and stay within them.
                 Without bounds they start from U(-1, 1).
             penalty: λ in the objective `loss + λ Σw²`.
             start: A vector to start from.
 
         Examples:
-            >>> hijax.Problem.from_function(lambda w: (w**2).sum(), dim=10, bounds=(-5, 5)).dim
-            10
+            >>> def distance(w, centre):
+            ...     return ((w - centre) ** 2).sum()
+            >>> problem = hijax.Problem.from_function(distance, dim=2, args=(3.0,), bounds=(-5, 5))
+            >>> hijax.run(hijax.pso(), problem, steps=100).weights.values.round(2)
+            array([[3., 3.]])
         """
         checks.count("dim", dim)
         given = residuals if function is None else function
         if not callable(given) or (function is not None and residuals is not None):
-            raise InputError("Give exactly one of function and residuals, as a JAX function.")
-        with jax.enable_x64(), checks.traceable():
-            value = jax.eval_shape(
-                lambda w: jnp.asarray(given(w)), jax.ShapeDtypeStruct((dim,), np.float64)
-            )
-        if residuals is None and value.shape:
-            raise InputError(
-                f"function must return one number, not shape {value.shape}. "
-                "To minimise a sum of squares, pass it as residuals=."
-            )
-        task = Function(function=given, dim=dim, residuals_per_row=value.size * (function is None))
+            raise InputError("Give exactly one of function and residuals, as a function.")
+        if not isinstance(args, tuple):
+            raise InputError(f"args must be a tuple, as in args=(centre,), not {args!r:.40}.")
+        if python and (noisy or function is None):
+            raise InputError("python=True takes neither residuals= nor noisy=. Give a function.")
+        task: Task
+        if python:
+            task = PythonFunction(call=PythonCall(given, args), length=dim)
+        else:
+            task = Function.checked(given, dim, args, bool(noisy), function is None)
         problem = object.__new__(cls)
-        problem._assemble(task, None, penalty, checks.bounds(bounds), start)
+        problem._assemble(task, penalty, checks.bounds(bounds), start)
         return problem
 
-    def _assemble(self, train: Any, validation: Any, penalty: Any, bounds: Any, start: Any) -> None:
-        self._set(train=train, validation=validation, penalty=penalty, bounds=bounds, start=None)
-        self._set(workspace=Problem.workspace)
+    def _assemble(self, train: Task, penalty: Any, bounds: Any, start: Any) -> None:
+        self._set(**{name: getattr(Problem, name, None) for name in self.__dataclass_fields__})
+        self._set(train=train, penalty=penalty, bounds=bounds)
         if penalty is not None:
             checks.number("penalty", penalty, low=0)
         self.check_bounds(bounds)
-        if start is not None:
+        if start is None:
+            return
+        try:
             self._set(start=checks.finite_array("start", start))
-            if self.start.shape != (self.dim,):
-                raise InputError(f"start must have shape ({self.dim},), not {self.start.shape}.")
-            if bounds is not None and (np.clip(self.start, *bounds) != self.start).any():
-                raise InputError("start must lie within bounds.")
+        except InputError as error:
+            if isinstance(self.net, Network):
+                raise InputError(f"{error} For parameters, use net.flatten(parameters).") from None
+            raise
+        if self.start.shape != (self.dim,):
+            raise InputError(f"start must have shape ({self.dim},), not {self.start.shape}.")
+        can_tell = bounds is not None and not checks.is_traced(bounds, start)
+        if can_tell and (np.clip(self.start, *bounds) != self.start).any():
+            raise InputError("start must lie within bounds.")
 
     def check_bounds(self, bounds: Bounds | None) -> None:
         """Refuse bounds that are vectors of another length than the weights."""
@@ -149,9 +182,19 @@ class Problem(Pytree):
         return self.train.rows
 
     @property
-    def net(self) -> MLP | None:
+    def net(self) -> BaseNetwork | None:
         """The network; None for a function."""
         return self.train.net if isinstance(self.train, Rows) else None
+
+    @property
+    def allowed(self) -> Allowance:
+        """What the run may do; anything, outside a run."""
+        return self.allowance or Allowance()
+
+    @property
+    def calls_python(self) -> bool:
+        """Whether it was made with `python=True`."""
+        return isinstance(self.train, PythonFunction)
 
     @property
     def footprint(self) -> int:
@@ -161,28 +204,34 @@ class Problem(Pytree):
 
     def summary(self) -> dict[str, Any]:
         """The problem in a few names and numbers, for a result's attributes."""
-        if isinstance(self.train, Function):
-            what = {"function": getattr(self.train.function, "__qualname__", "function")}
-        else:
-            what = {**dataclasses.asdict(self.train.net), "loss": self.train.loss_name}
         penalty = None if self.penalty is None else float(self.penalty)
-        return {**what, "weights": self.dim, "rows": self.rows, "penalty": penalty}
+        return {**self.train.summary(), "weights": self.dim, "rows": self.rows, "penalty": penalty}
 
     # Where to look
+
+    @property
+    def box(self) -> Bounds:
+        """The bounds, or without any `(-1, 1)`, where runs then start."""
+        return self.bounds or (-1.0, 1.0)
 
     def sample(self, key: PRNGKeyArray, count: int, initializer: str = "uniform") -> Population:
         """`count` starting points: uniform within the bounds or [-1, 1], or by Nguyen–Widrow.
 
-        The first is `start`, if the problem has one. That is how `chain` hands weights on.
+        A `Network` draws its own instead of uniform ones. The first is `start`, if the problem
+        has one, which is how `chain` hands weights on.
         """
         if self.start is not None and count == 1:
             return self.start[None]
         if initializer == "nguyen_widrow":
-            if self.net is None:
-                raise InputError("initializer 'nguyen_widrow' needs a network. Use 'uniform'.")
+            if not isinstance(self.net, MLP):
+                raise InputError(
+                    "initializer 'nguyen_widrow' needs a network that is an MLP. Use 'uniform'."
+                )
             points = jax.vmap(self.net.nguyen_widrow)(jax.random.split(key, count))
+        elif isinstance(self.net, Network):
+            points = self.net.sample(key, count)
         else:
-            low, high = self.bounds or (-1, 1)
+            low, high = self.box
             share = jax.random.uniform(key, (count, self.dim), jnp.float32).astype(float)
             points = low + (high - low) * share
         # Without the barrier, XLA would draw them again inside each loop that reads them.
@@ -193,6 +242,20 @@ class Problem(Pytree):
         """The same problem with another `start`."""
         return self.replace(start=weights)
 
+    def allowing(self, allowance: Allowance) -> Self:
+        """The same problem, for a run or a stage that may do so much."""
+        return self.replace(allowance=allowance)
+
+    def with_key(self, key: PRNGKeyArray) -> Self:
+        """The same problem with new noise, if it has any. Each step of a run has its own."""
+        if not self._is_noisy:
+            return self
+        return self.replace(train=self.train.replace(key=jax.random.fold_in(key, 2**31 - 1)))
+
+    @property
+    def _is_noisy(self) -> bool:
+        return isinstance(self.train, Function) and self.train.noisy
+
     def within(self, bounds: Bounds | None) -> Self:
         """The same problem, confined to `bounds` as far as its own bounds allow."""
         if bounds is None:
@@ -202,6 +265,15 @@ class Problem(Pytree):
     def clip(self, weights: Array) -> Array:
         """The nearest weights within the bounds."""
         return weights if self.bounds is None else jnp.clip(weights, *self.bounds)
+
+    def contains(self, weights: Array) -> Array:
+        """Whether a vector, or each of a population, lies within the bounds."""
+        return (self.clip(weights) == weights).all(axis=-1)
+
+    def is_blocked(self, weights: Weights, gradient: Weights) -> Array:
+        """For each weight, whether it lies on a bound that descent would take it across."""
+        low, high = self.bounds or (-jnp.inf, jnp.inf)
+        return jnp.where(gradient > 0, weights <= low, weights >= high)
 
     def batch(self, rows: Int[Array, " row"], counted: Array | None = None) -> Self:
         """The problem on some of its rows, without those where `counted` is false."""
@@ -215,7 +287,7 @@ class Problem(Pytree):
     def scored_by(self, loss: str) -> Self:
         """The same network and rows under another loss."""
         assert isinstance(self.train, Rows)
-        return self.replace(train=self.train.replace(loss_name=loss))
+        return self.replace(train=self.train.replace(loss=loss))
 
     # Evaluation
 
@@ -228,8 +300,16 @@ class Problem(Pytree):
             )
         return self._loss(self.train, weights)
 
-    def losses(self, population: Population) -> PerIndividual:
-        """The loss of each individual."""
+    def losses(self, population: Population, wanted: Array | None = None) -> PerIndividual:
+        """The loss of each individual. That of one which is not `wanted` means nothing."""
+        task, count = self.train, len(population)
+        if isinstance(task, PythonFunction):
+            return task.losses(population, jnp.ones(count, bool) if wanted is None else wanted)
+        if isinstance(task, Function) and task.key is not None:
+            each = jax.random.split(task.key, count), population
+            return self.map(
+                lambda pair: task.replace(key=pair[0]).total(pair[1]), each, self.footprint
+            )
         if self.net is not None and self.rows <= FEW_ROWS:
             return self.loss(jax.lax.optimization_barrier(population.T))
         return self.map(self.loss, population, self.footprint)
@@ -238,6 +318,11 @@ class Problem(Pytree):
         """The loss on the validation rows."""
         assert self.validation is not None
         return self._loss(self.validation, weights)
+
+    def test_loss(self, weights: Weights) -> Scalar:
+        """The loss on the test rows."""
+        assert self.test is not None
+        return self._loss(self.test, weights)
 
     def _loss(self, task: Any, weights: Weights) -> Scalar:
         most_rows = self._most_rows(task.floats_per_row)

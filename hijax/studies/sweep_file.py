@@ -13,31 +13,14 @@ from typing import Any
 import optax
 from jax.tree_util import Partial
 
-from hijax.algorithms import ALGORITHMS
-from hijax.algorithms.hybrids.chain import chain
-from hijax.algorithms.hybrids.early_stopping import early_stopping
-from hijax.algorithms.hybrids.restart import restart
 from hijax.core import checks
 from hijax.core.errors import InputError, unknown_name
-from hijax.papers import fog_data
-from hijax.problems.named import PROBLEMS
+from hijax.studies.names import HOLD_ALGORITHMS, NAMED_ALGORITHMS, NAMED_PROBLEMS, OPTIMIZERS
 from hijax.sweeps.factories import AlgorithmFactory, ProblemFactory, check_names
 from hijax.sweeps.grid import numbered
 
 KEYS = ("problem", "algorithm", "grid", "seeds", "steps", "target", "budget", "every", "dtype")
 MAX_BYTES = 2**24
-
-NAMED_ALGORITHMS: dict[str, Callable[..., Any]] = {
-    **ALGORITHMS,
-    "chain": lambda stages, lengths: chain(*stages, lengths=lengths),
-    "restart": restart,
-    "early_stopping": early_stopping,
-}
-NAMED_PROBLEMS: dict[str, Callable[..., Any]] = {**PROBLEMS, "fog": fog_data.problem}
-OPTIMIZERS = [k for k, v in vars(optax).items() if getattr(v, "__module__", "").endswith(".alias")]
-
-HOLD_ALGORITHMS = ("algorithm", "stages", "trainer")
-"""The settings whose values are algorithms themselves."""
 
 OWN_CODE = re.compile(r"(.+\.py):(\w+)")
 

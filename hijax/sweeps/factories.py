@@ -5,12 +5,11 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from hijax.algorithms.protocol import Algorithm
+from hijax.algorithms.protocol import Algorithm, check_algorithm
 from hijax.core import checks
 from hijax.core.errors import InputError, unknown_name
 from hijax.core.settings import setting_paths, with_settings
-from hijax.engine.request import check_algorithm
-from hijax.networks.mlp import layer_sizes
+from hijax.networks.mlp import MLP, layer_sizes
 from hijax.problems.problem import Problem
 
 
@@ -80,7 +79,7 @@ class AlgorithmFactory(Factory):
         """The function's arguments, what it makes of them, and every name of a field of that."""
         arguments = {name: settings[name] for name in self.arguments if name in settings}
         algorithm = self._call(arguments)
-        check_algorithm(algorithm)
+        check_algorithm("algorithm", algorithm)
         ends = [path[start:] for path in setting_paths(algorithm) for start in range(len(path))]
         return arguments, algorithm, [".".join(end) for end in ends]
 
@@ -128,11 +127,12 @@ def _varied(problem: Problem, hidden: Any, penalty: Any) -> Problem:
         problem = problem.replace(penalty=penalty)
     if hidden is None:
         return problem
-    if problem.net is None or problem.start is not None:
-        raise InputError("A grid over hidden needs a problem with a network and no start.")
+    if not isinstance(problem.net, MLP) or problem.start is not None:
+        raise InputError("A grid over hidden needs a problem with a hijax.MLP and no start.")
     inputs, *_, outputs = problem.net.sizes
     net = dataclasses.replace(problem.net, sizes=layer_sizes(inputs, hidden, outputs))
     return problem.replace(
         train=problem.train.replace(net=net),
         validation=problem.validation and problem.validation.replace(net=net),
+        test=problem.test and problem.test.replace(net=net),
     )

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import io
 import json
 import zlib
 from collections.abc import Iterator, Mapping
@@ -14,9 +15,10 @@ import h5py
 import numpy as np
 import xarray as xr
 
+from hijax.core.copies import digest
 from hijax.core.errors import InputError
+from hijax.core.files import remove_partials, write_atomically
 from hijax.sweeps import store
-from hijax.sweeps.identity import digest
 
 MANIFEST = "sweep.json"
 LOCKS = ".sweep-locks"
@@ -44,13 +46,13 @@ class Chunk(NamedTuple):
         return slice(self.first // self.width, -(-self.stop // self.width))
 
     def write(self, result: xr.Dataset) -> None:
-        store.remove_partials(self.path)
+        remove_partials(self.path)
         arrays = {str(name): array.values for name, array in result.variables.items()}
         store.save(result.assign_attrs(checksum=self._checksum(arrays)), self.path)
 
     def open(self) -> h5py.File:
-        # h5py opens a file much faster than xarray, and a finished file needs no lock.
-        return h5py.File(self.path, locking=False)
+        # From memory, since HDF5 refuses a file that this process has open in another mode.
+        return h5py.File(io.BytesIO(self.path.read_bytes()))
 
     def read(self) -> tuple[dict[str, np.ndarray], dict[str, Any]] | None:
         """Its arrays and attributes, or None if its file is missing or damaged."""
@@ -92,6 +94,7 @@ class Folder:
         labels: For each group, the label of each of its cells.
         batches: For each command that added seeds: `seeds`, as `[start, stop]` ranges, and for
             each group its `chunk_runs`.
+        facts: By name, a value for each group of what comparisons need to know.
     """
 
     path: Path
@@ -99,6 +102,7 @@ class Folder:
     cells: list[Any]
     labels: list[list[str]]
     batches: list[dict[str, Any]]
+    facts: dict[str, list[Any]]
 
     @classmethod
     def open(cls, path: Path) -> Self | None:
@@ -107,6 +111,7 @@ class Folder:
         try:
             manifest = json.loads(file.read_bytes())
             store.check_version(manifest["format_version"], file)
+            manifest.setdefault("facts", {})  # 0.1.0 recorded none
             names = [field.name for field in dataclasses.fields(cls)[1:]]
             return cls(path, *(manifest[name] for name in names))
         except FileNotFoundError:
@@ -122,8 +127,8 @@ class Folder:
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)[1:]}
         manifest = {"format_version": store.FORMAT_VERSION, **fields}
         lines = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in manifest.items()]
-        store.remove_partials(self.path / MANIFEST)
-        store.write_atomically(self.path / MANIFEST, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
+        remove_partials(self.path / MANIFEST)
+        write_atomically(self.path / MANIFEST, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
     @functools.cached_property
     def seeds(self) -> np.ndarray:

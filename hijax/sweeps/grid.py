@@ -3,7 +3,6 @@
 import collections
 import dataclasses
 import itertools
-import json
 import math
 import numbers
 from collections.abc import Callable, Iterable, Mapping
@@ -11,8 +10,8 @@ from typing import Any, NamedTuple
 
 from hijax.algorithms.protocol import Algorithm
 from hijax.core.errors import InputError
-from hijax.core.settings import describe
-from hijax.engine.request import form
+from hijax.core.pytree import form
+from hijax.core.settings import describe, to_json
 from hijax.problems.problem import Problem
 from hijax.sweeps.factories import AlgorithmFactory, ProblemFactory, check_names
 
@@ -134,11 +133,6 @@ def _labelled(key: str, values: Any) -> dict[Any, Any]:
             f"The grid's {key} repeats a value. If they differ, name them: {{'name': value, ...}}."
         )
     return dict(zip(labels, values, strict=False))
-
-
-def to_json(described: Any) -> str:
-    """JSON, with the name of its type for anything that JSON cannot hold."""
-    return json.dumps(described, default=lambda value: type(value).__name__)
 
 
 def _bare(key: str) -> str:

@@ -11,12 +11,13 @@ from xarray.backends import BackendArray
 from xarray.core import indexing
 
 from hijax.core.errors import InputError
+from hijax.core.machine import check_memory
+from hijax.core.settings import to_json
 from hijax.engine import results
 from hijax.engine.records import recorded_steps
 from hijax.engine.request import VERSIONS, Stopping
 from hijax.sweeps import store
 from hijax.sweeps.folder import MANIFEST, Chunk, Folder
-from hijax.sweeps.grid import to_json
 
 READ_AT_ONCE = 2**26
 """The bytes up to which a sweep's variable is read at once, and not as it is indexed."""
@@ -53,9 +54,12 @@ def load(path: str | os.PathLike[str], *, weights: bool = True, warn: bool = Tru
 
 def _load_file(path: Path, unwanted: list[str]) -> xr.Dataset:
     try:
-        result = xr.load_dataset(path, engine="h5netcdf", drop_variables=unwanted)
+        with path.open("rb") as file:  # by its path, HDF5 would refuse a file that is open
+            result = xr.load_dataset(file, engine="h5netcdf", drop_variables=unwanted)
         store.check_version(result.attrs["format_version"], path)
-    except (OSError, KeyError) as error:
+    except InputError:
+        raise
+    except (OSError, KeyError, ValueError) as error:
         raise InputError(
             f"{path} is not a whole result of hijax ({error}). Give a sweep's folder, or a file "
             "from hijax.save."
@@ -74,26 +78,31 @@ def read_small(result: xr.Dataset) -> xr.Dataset:
 def assemble(folder: Folder, planned: list[Chunk]) -> xr.Dataset:
     """A dataset of those `planned` chunks that are intact, with none of its variables read."""
     identity = folder.identity
-    chunks, curves, dim, longest = [], dict.fromkeys(["loss", "cost"]), 0, 0
+    chunks, dim, longest = [], 0, 0
+    dtypes = {"loss": identity["dtype"], "cost": "float64"}
+    tested, seconds, compile_seconds = False, np.zeros(len(folder.labels)), 0.0
     provenance: dict[str, set[str]] = {name: set() for name in ("device", *VERSIONS)}
     for chunk in planned:
         if content := chunk.read():
             arrays, attributes = content
             chunks.append(chunk)
-            curves |= dict.fromkeys(k for k, v in arrays.items() if v.ndim == 2 and k != "weights")
+            dtypes |= {k: v.dtype.name for k, v in arrays.items() if v.ndim == 2 and k != "weights"}
+            tested |= "test_loss" in arrays
             dim = max(dim, arrays["weights"].shape[1])
             longest = max(longest, int(arrays["step"][-1]))
+            seconds[chunk.group] += np.ravel(attributes.get("seconds", np.nan))[0]
+            compile_seconds += np.ravel(attributes.get("compile_seconds", np.nan))[0]
             for name, seen in provenance.items():
                 seen.add(attributes[name])
 
     stopping = Stopping(*(identity[name] for name in ("steps", "target", "budget", "every")))
     last = longest if stopping.steps is None else stopping.steps
     steps = recorded_steps(last, stopping.limits.every)
-    dtype = identity["dtype"]
-    layout = dict.fromkeys(curves, (dtype, {"step": len(steps)})) | {
-        "weights": (dtype, {"weight": dim}),
+    layout = {name: (dtype, {"step": len(steps)}) for name, dtype in dtypes.items()} | {
+        "weights": (identity["dtype"], {"weight": dim}),
         "status": ("int8", {}),
         "stopped_at": ("int32", {}),
+        **({"test_loss": (identity["dtype"], {})} if tested else {}),
     }
     axes = {f"{key}_setting" if key in layout else key: values for key, values in identity["grid"]}
     shape = tuple(map(len, axes.values()))
@@ -113,10 +122,29 @@ def assemble(folder: Folder, planned: list[Chunk]) -> xr.Dataset:
         "dtype": identity["dtype"],
         **{name: ", ".join(sorted(seen)) for name, seen in provenance.items()},
         **shortfall(folder, planned, chunks),
+        **_times(folder, chunks, seconds, compile_seconds),
     }
     coordinates = {**axes, "label": (tuple(axes), labels), "seed": seeds, "step": steps}
     result = xr.Dataset(variables, coordinates, attributes)
+    for name, values in folder.facts.items():
+        result = results.with_fact(result, name, np.take(values, cells[..., 0]), tuple(axes))
     return result if result.indexes["seed"].is_monotonic_increasing else result.sortby("seed")
+
+
+def _times(
+    folder: Folder, chunks: list[Chunk], seconds: np.ndarray, compile_seconds: float
+) -> dict[str, Any]:
+    """The attributes on time, from each group's `seconds`. Chunks of 0.1.0 recorded none."""
+    if np.isnan(compile_seconds):
+        return {}
+    runs = np.bincount([c.group for c in chunks], [c.runs for c in chunks], len(seconds))
+    groups = zip(folder.labels, seconds, runs, strict=True)
+    each = {label: time / count for labels, time, count in groups if count for label in labels}
+    return {
+        "seconds": float(seconds.sum()),
+        "compile_seconds": float(compile_seconds),
+        "seconds_per_run": to_json(each),
+    }
 
 
 def shortfall(folder: Folder, planned: list[Chunk], finished: list[Chunk]) -> dict[str, Any]:
@@ -158,7 +186,7 @@ class _Stored(BackendArray):
         """xarray gives each axis a number, a slice or an array, always in ascending order."""
         picks = [np.arange(size)[each] for size, each in zip(self.shape, key, strict=True)]
         shape = tuple(len(pick) for pick in picks if np.ndim(pick))
-        results.check_memory(
+        check_memory(
             int(np.prod(shape)) * self.dtype.itemsize,
             f"The sweep's {self.name}",
             "Read a part at a time, with .sel or .isel.",

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from hijax.core.errors import InputError
+from hijax.core.errors import InputError, size_text
+from hijax.core.machine import check_memory
 from hijax.engine import results
 from hijax.engine.hardware import Hardware
-from hijax.engine.loop import Limits
-from hijax.engine.records import Records
-from hijax.engine.schedule import Job, execute
+from hijax.engine.own_code import Code
+from hijax.engine.schedule import Job, first_costs
+from hijax.engine.steps import Limits
 from hijax.sweeps.grid import Group
 
 CHUNK_WORK = 2**33
@@ -35,6 +36,7 @@ class Batching:
     """
 
     group: Group
+    code: Code
     seeds: int
     shards: int
     limits: Limits
@@ -66,10 +68,11 @@ class Batching:
         footprint = self.group.algorithms[0].footprint(self.group.problem)
         return self._one_thread.block_size(runs, footprint, self.dtype)
 
-    def job(self, members: np.ndarray, seeds: np.ndarray) -> Job:
+    def job(self, members: np.ndarray, seeds: np.ndarray, hardware: Hardware) -> Job:
         """Each of `seeds` with the algorithm at that place in the group."""
         used, algorithm_of = np.unique(members, return_inverse=True)
         return Job(
+            code=self.code,
             algorithms=[self.group.algorithms[member] for member in used],
             problems=[self.group.problem],
             seeds=seeds,
@@ -77,21 +80,21 @@ class Batching:
             problem_of=np.zeros_like(members),
             limits=self.limits,
             dtype=self.dtype,
-            hardware=self._one_thread,
+            hardware=hardware,
             block=self.block,
         )
 
-    def _first_step(self) -> Records:
-        """One step of one block. It compiles, and refuses states too large for all threads."""
-        members = np.linspace(0, len(self.group.algorithms) - 1, self.block).astype(int)
-        job = self.job(members, np.arange(self.block, dtype=np.uint32))
-        one_step = Limits(1, 1, -np.inf, np.inf)
-        return execute(dataclasses.replace(job, limits=one_step, hardware=self.hardware))
+    def chunk_runs(self, seeds: int) -> tuple[int, float]:
+        """The runs to a chunk for so many new seeds, and the seconds that compiling took.
 
-    def chunk_runs(self, seeds: int) -> int:
-        """The runs to a chunk for so many new seeds, judged by what a first step costs."""
-        start, then = np.nan_to_num(self._first_step().curves()["cost"].mean(axis=0).tolist())
-        cost = min(start + self.limits.steps * max(then - start, 1), self.limits.budget)
+        One step of one block shows what a run costs, and refuses states too large for all threads.
+        """
+        if self.group.problem.calls_python:  # every call must count, and any may take long
+            return 1, 0.0
+        members = np.linspace(0, len(self.group.algorithms) - 1, self.block).astype(int)
+        job = self.job(members, np.arange(self.block, dtype=np.uint32), self.hardware)
+        start, step, compile_seconds = first_costs(job)
+        cost = min(start + self.limits.steps * max(step, 1), self.limits.budget)
         work = max(cost, 1) * self.group.problem.dim * (self.group.problem.rows + OVERHEAD_ROWS)
         # With a target runs end early, and several blocks let those that are left merge.
         least = self.block * (8 if self.limits.target > -np.inf and self.block > 1 else 1)
@@ -99,12 +102,13 @@ class Batching:
         # Equal parts for every thread of every shard.
         runs, workers = seeds * len(self.group.algorithms), self.hardware.threads * self.shards
         size = math.ceil(runs / (workers * math.ceil(runs / (workers * size))))
-        return size if size < self.block else self.block * math.ceil(size / self.block)
+        size = size if size < self.block else self.block * math.ceil(size / self.block)
+        return size, compile_seconds
 
     def check_memory(self) -> None:
         """Refuse a group whose chunks would not fit."""
         held = min(self.runs, self.hardware.threads * max(self.block, self._most_runs))
-        results.check_memory(
+        check_memory(
             3 * held * self.run_bytes,  # as recorded, as trimmed and as a file
             "The history of one chunk on each thread",
             "Thin it with every, or take fewer steps.",
@@ -118,7 +122,7 @@ def check_disk(path: Path, runs: int, needed: int) -> None:
     free = shutil.disk_usage(existing).free
     if needed > free:
         raise InputError(
-            f"The results of {runs:,} runs would take about {needed / 2**30:,.1f} GiB of disk, and "
-            f"{free / 2**30:,.1f} GiB is free in {existing}. Thin the history with every, take "
+            f"The results of {runs:,} runs would take about {size_text(needed)} of disk, and "
+            f"{size_text(free)} is free in {existing}. Thin the history with every, take "
             "fewer seeds, or use another disk."
         )

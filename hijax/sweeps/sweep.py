@@ -1,13 +1,14 @@
 """`hijax.sweep`: algorithms × settings × seeds, in chunks that outlive a kill."""
 
 import dataclasses
+import functools
 import numbers
 import os
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sized
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +17,22 @@ import jax
 import numpy as np
 import xarray as xr
 
+from hijax.algorithms.protocol import follows_limits
 from hijax.core.errors import InputError
+from hijax.core.machine import check_memory
+from hijax.core.programs import MOST_PROGRAMS
+from hijax.core.pytree import form
+from hijax.core.settings import to_json
 from hijax.engine import own_code, request, results
 from hijax.engine.hardware import Hardware
 from hijax.engine.progress import progress_bar
+from hijax.engine.provenance import problem_digests
 from hijax.engine.schedule import execute
 from hijax.sweeps import load, sizing
 from hijax.sweeps.cluster import Shard
 from hijax.sweeps.folder import MANIFEST, Chunk, Folder, locked
-from hijax.sweeps.grid import expand, to_json
-from hijax.sweeps.identity import difference, identify
+from hijax.sweeps.grid import Group, expand
+from hijax.sweeps.identity import identify, refusal
 
 
 def sweep(
@@ -78,13 +85,13 @@ def sweep(
         return load.read_small(plan.result(plan.fill(Path(out), progress)))
     if shard is not None:
         raise InputError("shard needs out, the folder that all the shards fill.")
-    results.check_memory(
+    check_memory(
         plan.bytes,
         f"The history of {plan.runs:,} runs",
         "Thin it with every=, take fewer steps or seeds, or store it with out=.",
     )
     with tempfile.TemporaryDirectory() as scratch:
-        return plan.result(plan.fill(Path(scratch), progress, kept=False)).load()
+        return plan.result(plan.fill(Path(scratch), progress)).load()
 
 
 @dataclasses.dataclass
@@ -116,20 +123,37 @@ class Sweep:
             self.seeds = request.seed_array(self.seeds)
         count = len(self.seeds) if isinstance(self.seeds, Sized) else int(self.seeds)
         self.cells = expand(self.algorithm, self.problem, self.grid, self.stopping.steps)
+        groups = self.cells.groups
+        if any(group.problem.calls_python for group in groups):
+            self.hardware = self.hardware.serial()
         common = count, self.shard.parts, self.stopping.limits, self.dtype, self.hardware
-        self.batchings = [sizing.Batching(group, *common) for group in self.cells.groups]
+        self.batchings = [
+            sizing.Batching(group, self._code(group), *common) for group in self.cells.groups
+        ]
+        self._compile_seconds: dict[int, float] = {}  # by group, until a chunk records it
         self.runs = sum(batching.runs for batching in self.batchings)
         self.bytes = sum(batching.runs * batching.run_bytes for batching in self.batchings)
 
-    def fill(self, path: Path, progress: bool | None, kept: bool = True) -> Folder:
-        """Do this shard's chunks that `path` lacks. Only a `kept` folder records the code."""
+    def _code(self, group: Group) -> own_code.Code:
+        return own_code.read(group.algorithms[0], group.problem, self.dtype)
+
+    def _in_order(self, chunks: list[Chunk]) -> list[Chunk]:
+        """By seed, so that an unfinished sweep has some runs of every group.
+
+        But only so many programs are kept, so a sweep that has more takes them a set at a time.
+        """
+        programs: dict[Any, int] = {}
+        keys = [(each.code.key, form(each.group.problem)[1:]) for each in self.batchings]
+        sets = [programs.setdefault(key, len(programs)) // (MOST_PROGRAMS // 4) for key in keys]
+        return sorted(chunks, key=lambda chunk: (sets[chunk.group], chunk.seed_places.start))
+
+    def fill(self, path: Path, progress: bool | None) -> Folder:
+        """Do this shard's chunks that `path` lacks."""
         self._check_room(path)
         self.seeds = request.seed_array(self.seeds)
-        folder = self._enter(path, kept)
+        folder = self._enter(path)
         chunks = folder.chunks_with(self.seeds)
-        # By seed, so that an unfinished sweep has some runs of every group.
-        own = chunks[self.shard.part :: self.shard.parts]
-        own.sort(key=lambda chunk: chunk.seed_places.start)
+        own = self._in_order(chunks[self.shard.part :: self.shard.parts])
         if self.joined:  # each then helps the others, so all end together with the whole result
             own = list(dict.fromkeys([*own, *reversed(chunks)]))
         pending = [chunk for chunk in own if not chunk.read()]
@@ -150,28 +174,45 @@ class Sweep:
             batching.check_memory()
         sizing.check_disk(path, self.runs, self.bytes)
 
-    def _enter(self, path: Path, kept: bool) -> Folder:
+    @functools.cached_property
+    def _problem_digests(self) -> list[str]:
+        problems = {id(group.problem): group.problem for group in self.cells.groups}
+        digests = {key: problem_digests([problem])[0] for key, problem in problems.items()}
+        return [digests[id(group.problem)] for group in self.cells.groups]
+
+    @functools.cached_property
+    def identity(self) -> dict[str, Any]:
+        """All that decides a seed's result."""
+        code = [*(batching.code.digest for batching in self.batchings), *self._problem_digests]
+        return identify(self.cells, self.stopping, self.dtype, code)
+
+    def _enter(self, path: Path) -> Folder:
         """The folder, with all our seeds planned. Nothing is written until each group compiles."""
-        for group in self.cells.groups:
-            own_code.check(group.algorithms[0], group.problem, self.dtype)
-        identity = identify(self.cells, self.stopping, self.dtype, code=kept)
-        labels = [group.labels for group in self.cells.groups]
+        groups, identity = self.cells.groups, self.identity
+        facts: dict[str, list[Any]] = {
+            "problem_digest": self._problem_digests,
+            "follows_limits": [int(follows_limits(group.algorithms[0])) for group in groups],
+        }
+        new = Folder(path, identity, self.cells.places, [g.labels for g in groups], [], facts)
 
         def current() -> Folder:
-            folder = Folder.open(path) or Folder(path, identity, self.cells.places, labels, [])
-            if change := difference(folder.identity, identity):
-                raise InputError(f"{path} holds another sweep: {change}. Use another folder.")
+            folder = Folder.open(path) or new
+            if reason := refusal(folder.identity, identity):
+                raise InputError(f"{path} {reason}")
             return folder
 
         folder = current()
         if not (count := len(folder.lacks(self.seeds))):
             return folder
-        with ThreadPoolExecutor(self.hardware.threads) as pool:  # groups compile side by side
-            chunk_runs = list(pool.map(lambda group: group.chunk_runs(count), self.batchings))
+        sized = self.hardware.share_out(  # groups compile side by side
+            lambda _, batching: batching.chunk_runs(count), self.batchings, threading.Event()
+        )
+        chunk_runs = [runs for runs, _ in sized]
+        self._compile_seconds = {group: seconds for group, (_, seconds) in enumerate(sized)}
         with locked(path / MANIFEST, wait=True):
             folder = current()  # another command may have got here first
-            if len(new := folder.lacks(self.seeds)):
-                folder = folder.with_batch(new, chunk_runs)
+            if len(lacking := folder.lacks(self.seeds)):
+                folder = folder.with_batch(lacking, chunk_runs)
                 folder.save()
         return folder
 
@@ -186,32 +227,29 @@ class Sweep:
                 raise CancelledError
             advance(runs)
 
-        def attempt(chunk: Chunk) -> Chunk | None:
+        def attempt(worker: Hardware, chunk: Chunk) -> Chunk | None:
             try:
                 with locked(chunk.path, wait=False):
                     if chunk.read():
                         on_progress(chunk.runs)
                     else:
-                        chunk.write(self._compute(folder, chunk, on_progress))
+                        chunk.write(self._compute(folder, chunk, worker, on_progress))
             except filelock.Timeout:
                 return chunk
             return None
 
-        with ThreadPoolExecutor(self.hardware.threads) as pool:
-            try:
-                while pending := list(filter(None, pool.map(attempt, pending))):
-                    time.sleep(0.2)
-            finally:
-                cancelled.set()
+        while pending := list(filter(None, self.hardware.share_out(attempt, pending, cancelled))):
+            time.sleep(0.2)
 
     def _compute(
-        self, folder: Folder, chunk: Chunk, on_progress: Callable[[float], None]
+        self, folder: Folder, chunk: Chunk, worker: Hardware, on_progress: Callable[[float], None]
     ) -> xr.Dataset:
         batching, runs = self.batchings[chunk.group], np.arange(chunk.first, chunk.stop)
         places, members = np.divmod(runs, chunk.width)
-        job = batching.job(members, folder.seeds[places])
+        job = batching.job(members, folder.seeds[places], worker)
         records = execute(job, on_progress)
         records.trim()
+        records.compile_seconds += self._compile_seconds.pop(chunk.group, 0.0)
         attributes = {
             "identity": to_json(folder.identity),
             "device": self.hardware.devices[0].device_kind,

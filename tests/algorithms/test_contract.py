@@ -6,52 +6,82 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from evosax.algorithms import SNES
 
 import hijax
-from hijax import Status
+from hijax import Status, analysis
 from hijax.algorithms import ALGORITHMS
+from hijax.algorithms.hybrids.chain import Chain
+from hijax.algorithms.protocol import follows_limits
+from hijax.problems.allowance import Allowance
 
 SEEDS, STEPS = [3, 7, 11, 2**32 - 1], 12
 NET = hijax.MLP((2, 3, 1))
 X = np.random.default_rng(0).uniform(-1, 1, (15, 2))
 Y = X[:, 0] * X[:, 1]
 PROBLEM = hijax.Problem(NET, X, Y)
+CPU = hijax.Hardware.find()
+
+COMPOSED = {
+    "restart": lambda: hijax.restart(hijax.lm(), period=4),
+    "falling_inertia": lambda: hijax.pso(inertia=(0.9, 0.4)),
+    "then_train": lambda: hijax.then_train(hijax.pso(), hijax.adam()),
+    "with_local_search": lambda: hijax.with_local_search(hijax.pso(), hijax.lm()),
+    "from_evosax": lambda: hijax.from_evosax(SNES, std_init=0.3),
+}
 # These choose their weights by a penalty or a separate fitness, so their loss may rise.
 CHOOSE_OTHERWISE = {"bayesian_lm", "ga_bp", "pso_bp"}
-SHORTER = {"ga_bp": {"generations": 2}, "pso_bp": {"generations": 2}}
 
 
-def cliff(w):
-    """Least at (2, 2) beyond the bounds, and not a number for w₀ < 0."""
-    return w - 2 + 0 * jnp.sqrt(w[0])
+class InPairs(hijax.Hardware):
+    """Blocks of two for any number of seeds, so that the tests of an algorithm share a compile."""
+
+    def block_size(self, runs, footprint, dtype):
+        return 2
 
 
-def on_the_cliff(algorithm, start):
-    problem = hijax.Problem.from_function(residuals=cliff, dim=2, bounds=(-1, 1), start=start)
-    if isinstance(algorithm, hijax.algorithms.hybrids.chain.Chain):  # Σ|error| needs a network
-        algorithm = hijax.with_settings(algorithm, {"fitness.loss": None})
+def run(algorithm, problem=PROBLEM, seeds=SEEDS, steps=STEPS, **options):
+    hardware = InPairs(**vars(CPU))
+    return hijax.run(algorithm, problem, seeds, steps, hardware=hardware, **options)
+
+
+def cliff(w, centre):
+    """Least at `centre`, which is beyond the bounds, and not a number for w₀ < 0."""
+    return w - centre + 0 * jnp.sqrt(w[0])
+
+
+def on_the_cliff(algorithm, start, centre=2.0):
+    problem = hijax.Problem.from_function(
+        residuals=cliff, dim=2, args=(centre,), bounds=(-1, 1), start=start
+    )
+    if isinstance(algorithm, Chain) and hasattr(algorithm.stages[0], "fitness"):
+        algorithm = hijax.with_settings(algorithm, {"fitness.loss": None})  # it needs a network
     with jax.enable_x64():
-        return hijax.run(algorithm, problem, SEEDS, STEPS, dtype="float32")
+        return run(algorithm, problem, dtype="float32")
 
 
-@pytest.fixture(scope="module", params=[*ALGORITHMS, "restart", "yours"])
+@pytest.fixture(scope="module", params=[*ALGORITHMS, *COMPOSED, "yours"])
 def name(request):
     return request.param
 
 
 @pytest.fixture(scope="module")
 def algorithm(name, request):
-    if name == "restart":
-        return hijax.restart(hijax.lm(), period=4)
     if name == "yours":
         file, _, factory = request.config.getoption("--algorithm").rpartition(":")
         return runpy.run_path(str(request.config.rootpath / file))[factory]()
-    return ALGORITHMS[name](**SHORTER.get(name, {}))
+    return (ALGORITHMS | COMPOSED)[name]()
 
 
 @pytest.fixture(scope="module")
 def result(algorithm):
-    return hijax.run(algorithm, PROBLEM, SEEDS, STEPS)
+    return run(algorithm)
+
+
+@pytest.fixture(scope="module")
+def budget(result):
+    """About what `STEPS` cost."""
+    return float(result.cost[:, -1].max())
 
 
 def test_it_learns_and_never_forgets_its_best(name, result):
@@ -59,10 +89,10 @@ def test_it_learns_and_never_forgets_its_best(name, result):
     assert name in CHOOSE_OTHERWISE or (result.loss.diff("step") <= 0).all()
 
 
-def test_the_loss_is_that_of_the_returned_weights(algorithm, result, numpy_forward):
-    stopped = hijax.run(algorithm, PROBLEM, SEEDS, STEPS, target=float(result.loss[0, 5]))
+def test_the_loss_is_that_of_the_returned_weights(algorithm, result, budget, numpy_forward):
+    stopped = run(algorithm, target=float(result.loss[0, 5]))
     assert stopped.status[0] == Status.TARGET
-    for runs in (result, stopped):
+    for runs in (result, stopped, run(algorithm, steps=None, budget=budget / 2)):
         errors = [numpy_forward(NET, weights, X)[:, 0] - Y for weights in runs.weights.values]
         np.testing.assert_allclose(runs.loss[:, -1], np.mean(np.square(errors), axis=1), rtol=1e-9)
 
@@ -74,26 +104,28 @@ def test_every_step_is_paid_for(result):
     assert ((spent >= 1) == (spent.step <= result.stopped_at)).all()
 
 
-def test_the_seed_alone_decides_the_run(algorithm, result):
-    assert hijax.run(algorithm, PROBLEM, SEEDS, STEPS).identical(result)
-    elsewhere = hijax.run(algorithm, PROBLEM, [7, 0, 1, 3], STEPS)
+def test_the_seed_alone_decides_the_run(algorithm, result, assert_same):
+    assert_same(run(algorithm), result)
+    elsewhere = run(algorithm, seeds=[7, 0, 1, 3])
     assert elsewhere.sel(seed=[3, 7]).equals(result.sel(seed=[3, 7]))
     assert len(np.unique(result.weights, axis=0)) == len(SEEDS)
 
 
 def test_new_numbers_seeds_steps_and_data_do_not_recompile(algorithm, result, compiles):
     nudged = jax.tree.map(lambda x: 0.9 * x if isinstance(x, float) else x, algorithm)
-    other = hijax.run(nudged, hijax.Problem(NET, -X, 2 * Y), 4, STEPS + 5, every=2, budget=1e9)
+    other = run(nudged, hijax.Problem(NET, -X, 2 * Y), 4, STEPS + 5, every=2, budget=1e9)
     assert other.step[-1] == STEPS + 5
     assert not compiles
 
 
 def test_it_stays_finite_in_bounds_and_in_float32(algorithm):
-    result = on_the_cliff(algorithm, start=[0.5, -0.5])
-    assert result.loss.dtype == result.cost.dtype == result.weights.dtype == np.float32
-    assert (abs(result.weights) <= 1).all()
-    assert (result.weights[:, 0] >= 0).all()
-    np.testing.assert_allclose(result.loss[:, -1], ((result.weights - 2) ** 2).sum("weight"), 1e-6)
+    for centre in (2.0, 3.0):
+        result = on_the_cliff(algorithm, [0.5, -0.5], centre)
+        assert result.loss.dtype == result.weights.dtype == np.float32
+        assert (abs(result.weights) <= 1).all()
+        assert (result.weights[:, 0] >= 0).all()
+        expected = ((result.weights - centre) ** 2).sum("weight")
+        np.testing.assert_allclose(result.loss[:, -1], expected, 1e-6)
 
 
 def test_an_optimum_at_the_start_is_returned(algorithm):
@@ -101,7 +133,78 @@ def test_an_optimum_at_the_start_is_returned(algorithm):
 
 
 def test_a_run_that_finds_nothing_finite_is_flagged(algorithm):
-    result = hijax.run(algorithm, hijax.Problem(NET, X, Y + 1e200), SEEDS, STEPS)
+    result = run(algorithm, hijax.Problem(NET, X, Y + 1e200))
     assert (result.status == Status.DIVERGED).all()
     assert np.isposinf(result.loss).all()
     assert np.isfinite(result.weights).all()
+
+
+@pytest.fixture(scope="module")
+def solving(algorithm):
+    """`STEPS` more steps of each seed. A budget is an argument, so all calls share a compile."""
+
+    def more(key, state, budget):
+        return hijax.solve(algorithm, PROBLEM, key, STEPS, budget=budget, state=state)
+
+    def start(key, budget):
+        return hijax.solve(algorithm, PROBLEM, key, STEPS, budget=budget)
+
+    keys = jax.vmap(jax.random.key)(np.array(SEEDS, np.uint32))
+    return keys, jax.jit(jax.vmap(start, (0, None))), jax.jit(jax.vmap(more, (0, 0, None)))
+
+
+def test_solve_agrees_with_run_and_goes_on_from_its_state(algorithm, solving, budget, float64):
+    keys, start, more = solving
+    for limit in (0.6 * budget, 1e9):
+        state, history = start(keys, limit)
+        expected = run(algorithm, budget=limit)
+        np.testing.assert_array_equal(state.status, expected.status)
+        np.testing.assert_allclose(state.weights, expected.weights, rtol=1e-4, atol=1e-6)
+        for curve, values in history.items():
+            np.testing.assert_allclose(values, expected[curve][:, 1:], rtol=1e-4, atol=1e-9)
+    if not follows_limits(algorithm):
+        _, history = more(keys, state, 1e9)
+        expected = run(algorithm, steps=2 * STEPS)
+        np.testing.assert_allclose(history["loss"], expected.loss[:, STEPS + 1 :], rtol=1e-3)
+
+
+def test_every_stage_gets_its_turn_and_every_schedule_completes(
+    algorithm, solving, budget, float64
+):
+    keys, start, _ = solving
+    is_chain = isinstance(algorithm, Chain)
+    for limit in (1e9, *np.random.default_rng(0).uniform(0.6, 0.9, 3) * budget):
+        state, _ = start(keys, limit)
+        assert (state.cost <= limit).all()
+        if is_chain:
+            assert all((stage.steps_taken > 0).all() for stage in state.stages)
+            assert (state.stages[0].cost <= limit / 2).all()
+        elif follows_limits(algorithm):
+            allowed = PROBLEM.allowing(Allowance(STEPS, limit))
+            horizon = jax.vmap(lambda s, on=allowed: algorithm.paced(on, s).horizon)(state)
+            cut_off = np.isin(state.status, [Status.BUDGET, Status.MAX_STEPS])
+            assert (horizon - state.steps_taken <= 1.5)[cut_off].all()
+
+
+def test_it_is_seldom_called_different_from_itself(algorithm, result, budget):
+    random, alarms, verdicts = np.random.default_rng(0), 0, 0
+    targets = [None, *np.quantile(result.loss[:, STEPS // 2], [0.2, 0.8])]
+    for trial in range(12):
+        sides = {
+            side: run(
+                algorithm,
+                seeds=range(40 * trial + 20 * side, 40 * trial + 20 * side + 20),
+                steps=None,
+                budget=budget * random.choice([1, 1, 1, 2]),
+                every=int(random.choice([1, 5, 1000])),
+                target=targets[random.integers(3)],
+            )
+            for side in (0, 1)
+        }
+        try:
+            found = analysis.compare(sides, cost=random.choice([None, 0.7 * budget]))
+        except hijax.InputError:
+            continue
+        verdicts, alarms = verdicts + 1, alarms + (found.pairs["Better"][0] != "unclear")
+    assert verdicts >= 4
+    assert alarms <= 2  # at the 5 % level, three of twelve happen one time in fifty

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import jax.numpy as jnp
 import numpy as np
 import optax
@@ -8,7 +6,6 @@ import pytest
 import hijax
 from hijax import Status
 
-RAT42 = Path(__file__).parents[3] / "shared" / "data" / "nist" / "Rat42.dat"
 LINE = hijax.MLP((1, 1))
 
 
@@ -69,10 +66,9 @@ def test_validation_rows_choose_the_weights():
     assert result.cost[0, -1] == 10 * (3 + 2)
 
 
-@pytest.mark.skipif(not RAT42.exists(), reason="NIST's Rat42 is not beside the checkout")
 @pytest.mark.parametrize("start", [(100, 1, 0.1), (75, 2.5, 0.07)])
-def test_lm_reaches_nist_s_certified_residual(start):
-    y, x = np.loadtxt(RAT42, skiprows=60).T
+def test_lm_reaches_nist_s_certified_residual(start, outside_data):
+    y, x = np.loadtxt(outside_data("nist") / "Rat42.dat", skiprows=60).T
     problem = hijax.Problem.from_function(
         residuals=lambda b: b[0] / (1 + jnp.exp(b[1] - b[2] * x)) - y, dim=3, start=start
     )
@@ -103,3 +99,22 @@ def test_lm_takes_duplicate_columns_and_more_weights_than_rows_and_counts_epochs
     assert (hijax.run(hijax.lm(epochs=99), problem, 4, 300).loss[:, -1] < 1e-20).all()
     short = hijax.run(hijax.lm(epochs=3), problem, 4, 300)
     assert ((short.loss.diff("step") < 0).sum("step") == 3).all()
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "weight"),
+    [
+        (hijax.bp(optax.linear_schedule(0.25, 0.125, 1)), 8 * 0.5 * 0.75),
+        # The trace is 16, then 0.5 · 16 + 10; each update looks one trace ahead.
+        (hijax.bp(0.125, momentum=0.5, nesterov=True), 8 - 24 / 8 - (10 + 9) / 8),
+    ],
+    ids=["schedule", "nesterov"],
+)
+def test_schedules_and_flags_by_hand(algorithm, weight):
+    bowl = hijax.Problem.from_function(lambda w: w @ w, dim=1, start=[8.0])
+    assert hijax.run(algorithm, bowl, steps=2).weights.item() == weight
+
+
+def test_an_optimiser_in_the_rate_s_place_is_named():
+    with pytest.raises(hijax.InputError, match=r"bp\(0\.01, adam\)"):
+        hijax.bp(optax.adam)

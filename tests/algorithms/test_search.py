@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import hijax
-from hijax.engine.loop import step_key
 
 XOR = hijax.problems.xor()
 BOWL = hijax.Problem.from_function(lambda w: w @ w - 10, dim=3, bounds=(-5, 5))
@@ -23,9 +22,55 @@ def test_hi_pays_for_the_children_drawn_for_bp(probability, cost):
     assert result.cost.diff("step").mean() == pytest.approx(cost, rel=0.015)
 
 
-def test_the_best_survives_a_mutation_rate_of_one():
-    result = hijax.run(hijax.hi(mutation_probability=1), XOR, seeds=64, steps=50)
-    assert (result.loss.diff("step") <= 0).all()
+def test_the_best_survives_in_the_population_at_a_mutation_rate_of_one():
+    watched = hijax.watch(hijax.hi(mutation_probability=1), kept=lambda s, _: s.fitness.min())
+    result = hijax.run(watched, XOR, seeds=64, steps=50)
+    assert (result.kept == result.loss).all()
+
+
+@pytest.mark.parametrize(
+    ("sizes", "output", "scale"), [((2, 8, 1), "linear", 1), ((5, 40, 2), "linear", 3)]
+)
+def test_hi_s_default_step_beats_the_ga_on_any_network(sizes, output, scale):
+    x = np.random.default_rng(0).uniform(-scale, scale, (100, sizes[0]))
+    y = (x[:, :2] ** 2).sum(1, keepdims=True) * np.ones(sizes[-1]) / scale**2
+    problem = hijax.Problem(hijax.MLP(sizes, output=output), x, y)
+    hi, ga = (hijax.run(m, problem, 8, 100).loss[:, -1].median() for m in (hijax.hi(), hijax.ga()))
+    assert hi < ga / 4
+
+
+def test_hi_keeps_the_paper_s_step_on_xor_and_is_a_ga_with_local_search():
+    default, *others = (
+        hijax.run(algorithm, XOR, seeds=64, steps=20).weights
+        for algorithm in (
+            hijax.hi(),
+            hijax.hi(learning_rate=0.5),
+            hijax.with_local_search(hijax.ga()),
+        )
+    )
+    for other in others:
+        np.testing.assert_allclose(other, default, rtol=1e-9)
+
+
+@pytest.mark.parametrize(("dim", "width"), [(30, 100), (12, 1)])
+def test_a_swarm_does_not_stick_to_its_bounds(dim, width):
+    centre = np.random.default_rng(dim).uniform(-0.8, 0.8, dim) * width
+    problem = hijax.Problem.from_function(
+        lambda w: ((w - centre) ** 2).sum(), dim=dim, bounds=(-width, width)
+    )
+    result = hijax.run(hijax.pso(population=30), problem, seeds=16, steps=2000, every=2000)
+    assert result.loss[:, -1].median() < 1e-10
+    assert (abs(result.weights) < width).all()
+
+
+@pytest.mark.parametrize("algorithm", [hijax.lm(), hijax.corrected_lm()], ids=["lm", "corrected"])
+def test_lm_slides_along_a_bound_to_its_minimum(algorithm):
+    problem = hijax.Problem.from_function(
+        residuals=lambda w: jnp.stack([10 * (w[1] - w[0]), w[0] - 5]),
+        dim=2,
+        bounds=([-9, -9], [1, 9]),
+    )
+    np.testing.assert_allclose(hijax.run(algorithm, problem, 4, 100).weights, 1, atol=1e-6)
 
 
 @pytest.mark.parametrize(("make", "size"), [(hijax.hi, 3), (hijax.ga, 2), (hijax.pso, 11)])
@@ -36,24 +81,46 @@ def test_awkward_populations_on_one_feature_and_one_seed(make, size):
     assert result.loss[0, -1] < result.loss[0, 0]
 
 
-def test_roulette_and_an_operator_of_one_s_own_minimise_a_negative_objective():
-    def shrink(key, population, probability, bounds, progress):
-        return population / 2
+def test_roulette_refuses_a_negative_fitness_wherever_it_is_used():
+    wheel = hijax.ga(selection="roulette")
+    for algorithm in (wheel, hijax.then_train(wheel, hijax.bp())):
+        with pytest.raises(hijax.InputError, match=r"'roulette'.*negative.*'rank'"):
+            hijax.run(algorithm, BOWL, steps=60)
 
-    result = hijax.run(hijax.ga(selection="roulette", mutation=shrink), BOWL, steps=60)
-    assert result.loss[0, -1] == pytest.approx(-10)
+
+def test_no_shift_of_the_loss_affects_the_rank_wheel():
+    problems = [
+        hijax.Problem.from_function(shifted, dim=3, args=(shift,), bounds=(-5, 5))
+        for shift in (0.0, -100.0, 1e6)
+    ]
+    weights = hijax.run(hijax.ga(selection="rank"), problems, seeds=4, steps=60).weights
+    assert abs(weights).max() < 0.2
+
+
+def shifted(w, shift):
+    return w @ w + shift
 
 
 def test_a_swarm_with_inertia_2_stays_finite_and_in_bounds():
-    swarm = hijax.pso(inertia=2)
+    watched = hijax.watch(hijax.pso(inertia=2), reach=lambda state, _: abs(state.population).max())
+    assert hijax.run(watched, BOWL, steps=2000).reach.max(skipna=False) == 5
 
-    def step(state, key):
-        state = swarm.step(key, state, BOWL)
-        return state, state.position
 
-    keys = jax.random.split(step_key(jnp.uint32(0), 0), 2001)
-    _, positions = jax.jit(lambda: jax.lax.scan(step, swarm.init(keys[0], BOWL), keys[1:]))()
-    assert np.abs(positions).max() == 5
+def test_inertia_falls_evenly_over_the_run(float64):
+    swarm = hijax.pso(inertia=(0.9, 0.4), cognitive=0, social=0)
+    problem = hijax.Problem.from_function(jnp.sum, dim=1)
+    state, _ = hijax.solve(swarm, problem, jax.random.key(0), 0)
+    state = state.replace(velocity=jnp.ones_like(state.velocity))
+    state, _ = hijax.solve(swarm, problem, jax.random.key(0), 5, state=state)
+    np.testing.assert_allclose(state.velocity, 0.9 * 0.8 * 0.7 * 0.6 * 0.5)
+
+
+def test_a_larger_tournament_makes_the_population_alike_sooner():
+    grid = {"tournament_size": [1, 20]}
+    still = hijax.ga(crossover_probability=0, mutation_probability=0)
+    diversity = hijax.sweep(still, BOWL, grid, seeds=32, steps=2).diversity.median("seed")
+    np.testing.assert_allclose(diversity[:, 0], (3 * 10**2 / 12 * 19 / 20) ** 0.5, rtol=0.03)
+    assert diversity[1, -1] < 1e-9 < 3 < diversity[0, -1]
 
 
 def test_a_swarm_s_step_by_hand(float64):
@@ -64,12 +131,13 @@ def test_a_swarm_s_step_by_hand(float64):
 
     def moved(key):
         state = swarm.init(key, BOWL).replace(
-            position=places,
+            population=places,
+            best=jnp.zeros(3),
             own_best=jnp.array(places),
             own_best_fitness=np.array([-10.0, 11]),
             velocity=np.array([[2.0, 4, 6], [0, 0, 0]]),
         )
-        return swarm.step(key, state, BOWL).position
+        return swarm.step(key, state, BOWL).population
 
     leader, follower = jax.jit(jax.vmap(moved, out_axes=1))(
         jax.random.split(jax.random.key(0), 999)
@@ -91,4 +159,4 @@ def test_fitness_after_training_by_hand(keep, float64):
     np.testing.assert_allclose(found.fitness, [0.36, 0.72])
     np.testing.assert_allclose(found.population.sum(axis=1), errors)
     np.testing.assert_allclose(found.losses, errors**2)
-    assert found.cost == 2 * (3 * 3 + 1 + (not keep))
+    assert found.costs.sum() == 2 * (3 * 3 + 1 + (not keep))

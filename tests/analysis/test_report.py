@@ -15,7 +15,9 @@ def grid(result):
     """A sweep over a × b whose loss falls from 100 to 10 a + b."""
     cells = [
         [
-            result([[100, 50, 10 * a + b]] * 8).assign_coords(label=f"a={a}, b={b}")
+            result([[100 + run, 50, 10 * a + b] for run in range(8)]).assign_coords(
+                label=f"a={a}, b={b}"
+            )
             for b in (1, 2, 3)
         ]
         for a in (1, 2)

@@ -45,7 +45,7 @@ def assigning(self, state):
 )
 def test_a_faulty_step(step, message, wrap, compiles):
     with pytest.raises(hijax.InputError, match=message):
-        hijax.run(wrap(stepping(step)), XOR, steps=1)
+        hijax.run(wrap(stepping(step)), XOR, steps=2)
     assert not compiles
 
 
@@ -92,15 +92,69 @@ def test_callbacks_are_not_taken_for_randomness(capfd):
     assert "stepped" in capfd.readouterr().out
 
 
-def test_a_setting_needs_its_type_and_a_horizon_needs_steps():
+def test_a_setting_needs_its_type():
     with pytest.raises(hijax.InputError, match=r"Gentle\.damping needs a type"):
 
         class Gentle(hijax.lm):
             damping = 10.0
 
-    class Annealed(hijax.Algorithm):
-        horizon: int | None = None
 
-    assert Annealed().prepare(XOR, 7).horizon == 7
-    with pytest.raises(hijax.InputError, match="Annealed needs horizon=, or steps="):
-        hijax.run(Annealed(), XOR, budget=10)
+@pytest.mark.parametrize(
+    ("selection", "message"),
+    [
+        (lambda key, fitness, n: jnp.arange(n) + 1, "indices from 0"),
+        (lambda key, fitness, n: jnp.arange(n) - 1, "indices from 0"),
+        (lambda key, fitness, n: jnp.zeros(n), "as integers, not float64"),
+    ],
+)
+def test_a_selection_must_return_individuals(selection, message):
+    with pytest.raises(hijax.InputError, match=message):
+        hijax.run(hijax.restart(hijax.ga(selection=selection)), XOR, steps=3)
+
+
+@pytest.mark.parametrize(
+    ("curves", "message"), [({"all": jnp.ones(3)}, "one number"), ({"cost": 1.0}, "another name")]
+)
+def test_a_curve_is_one_number_under_a_name_of_its_own(curves, message):
+    class Curved(hijax.State):
+        def curves(self):
+            return curves
+
+    class Mine(hijax.Algorithm):
+        def init(self, key, problem):
+            return Curved.empty(problem)
+
+        def step(self, key, state, problem):
+            return state.spend(1)
+
+    with pytest.raises(hijax.InputError, match=message):
+        hijax.run(Mine(), XOR, steps=1)
+
+
+@pytest.mark.parametrize("start", [{"w": np.ones(25)}, [np.ones((2, 6)), np.ones(13)]])
+def test_a_start_must_be_flat(start):
+    with pytest.raises(hijax.InputError, match="start must be an array"):
+        hijax.Problem(XOR.net, [[0, 0]], [0], start=start)
+
+
+@pytest.mark.parametrize("way", ["offer", "offer_best", "replace"])
+def test_weights_outside_the_bounds_are_never_returned_or_counted(way):
+    class Escapes(hijax.Algorithm):
+        def init(self, key, problem):
+            return self.step(key, hijax.State.empty(problem), problem)
+
+        def step(self, key, state, problem):
+            points = jnp.array([[-0.5], [-9.0]])
+            state = state.offer(problem, points[0], points[0, 0] + (way == "offer_best")).spend(1)
+            if way == "offer_best":
+                return state.offer_best(problem, points, points[:, 0])
+            if way == "offer":
+                return state.offer(problem, points[1], points[1, 0])
+            return jax.lax.cond(
+                state.cost > 1, lambda: state.replace(weights=points[1], loss=-9.0), lambda: state
+            )
+
+    ramp = hijax.Problem.from_function(jnp.sum, dim=1, bounds=(-1, 1))
+    result = hijax.run(Escapes(), ramp, steps=2, target=-2)
+    assert (result.weights.item(), result.loss[0, -1]) == (-0.5, -0.5)
+    assert result.status == hijax.Status.MAX_STEPS

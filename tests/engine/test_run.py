@@ -1,5 +1,9 @@
 import dataclasses
+import functools
+import gc
 import json
+import subprocess
+import sys
 from contextlib import ExitStack
 
 import chex
@@ -11,19 +15,20 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import hijax
 from hijax import Status
+from hijax.core import programs
 from hijax.engine import lapack
 from hijax.engine.hardware import Hardware
 from hijax.engine.lapack import one_blas_thread
 
 XOR = hijax.problems.xor()
-RAMP = hijax.Problem.from_function(lambda w: w[0], dim=1, bounds=(0, 1000))
+RAMP = hijax.Problem.from_function(lambda w: w[0], dim=1, bounds=(-1000, 1000))
 
 
 class Countdown(hijax.Algorithm):
     """Lowers a whole number by one each step, so that every record is known in advance."""
 
     def init(self, key, problem):
-        weights = jnp.floor(problem.sample(key, 1)[0])
+        weights = jnp.floor(abs(problem.sample(key, 1)[0]))
         return hijax.State.empty(problem).offer(problem, weights, weights[0]).spend(2)
 
     def step(self, key, state, problem):
@@ -86,11 +91,13 @@ def test_progress_goes_to_standard_error(capsys):
     assert not output.out
 
 
-def test_a_step_is_not_traced_again_for_other_threads_or_calls():
+def test_a_step_is_traced_once_a_call_and_not_for_each_thread():
     chex.clear_trace_counter()
 
     class Counted(Countdown):
-        step = chex.assert_max_traces(Countdown.step, n=3)  # twice to try it, once to compile
+        @chex.assert_max_traces(n=4)  # the first call traces it thrice
+        def step(self, key, state, problem):
+            return super().step(key, state, problem).spend(0.25)
 
     for steps in (3, 900):
         result = hijax.run(Counted(), RAMP, 203, steps, target=0, hardware=in_blocks_of_four())
@@ -169,3 +176,47 @@ def test_blas_gets_its_threads_back_when_runs_overlap():
         assert threads() == {1}
         second.close()
         assert threads() == before
+
+
+@pytest.mark.parametrize("wrap", [lambda a: a, hijax.restart], ids=["plain", "restarted"])
+def test_float32_counts_cost_exactly(wrap):
+    class Dear(Countdown):
+        def init(self, key, problem):
+            return super().init(key, problem).spend(-2).spend(2**26)
+
+    result = hijax.run(wrap(Dear()), RAMP, steps=50, budget=2**26 + 23, dtype="float32")
+    assert result.cost[0, :13].values.tolist() == [*range(2**26, 2**26 + 23, 2), 2**26 + 22]
+    assert (result.status, result.stopped_at) == (Status.BUDGET, 11)
+
+
+def test_only_so_many_programs_are_kept(monkeypatch):
+    monkeypatch.setattr(programs, "_slot", functools.lru_cache(2)(programs._slot.__wrapped__))
+    client = jax.devices()[0].client
+
+    def live_after(rows):
+        hijax.run(hijax.bp(), hijax.Problem(hijax.MLP((1, 1)), range(rows), range(rows)), steps=1)
+        hijax.MLP((1, 1)).predict([1, 1], range(rows))
+        gc.collect()
+        return len(client.live_executables())
+
+    assert len({live_after(rows) for rows in range(20, 24)}) == 1
+
+
+def test_a_forked_child_is_told_to_spawn():
+    code = """
+import os, signal, hijax
+problem = hijax.problems.xor()
+hijax.run(hijax.bp(), problem, steps=1)
+if os.fork():
+    raise SystemExit(os.wait()[1])
+signal.alarm(20)
+try:
+    hijax.run(hijax.bp(), problem, steps=1)
+except hijax.InputError as error:
+    print(error, flush=True)
+os._exit(0)
+"""
+    assert (
+        '"spawn"'
+        in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    )

@@ -1,6 +1,5 @@
 """Run the scripts that the docs' console blocks name, at reduced size."""
 
-import importlib.util
 import os
 import re
 import subprocess
@@ -11,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 SMALLER = {
+    "experiments/benchmarks/shapes.py": "--shapes 1",
     "experiments/benchmarks/sweep.py grid": "--runs 200",
     "experiments/benchmarks/sweep.py scale": "--runs 20",
     "experiments/benchmarks/interfaces.py commands": "--size Small --only fit",
@@ -36,7 +36,6 @@ def test_no_console_command_is_left_out():
 
 
 @pytest.mark.parametrize(("command", "options"), SMALLER.items())
-@pytest.mark.skipif(not importlib.util.find_spec("optimistix"), reason="needs the bench extra")
 def test_a_benchmark_prints_its_figures(command, options, tmp_path, capfd):
     script, *arguments = f"{command} {options}".split()
     done = subprocess.run([sys.executable, ROOT / script, *arguments], cwd=tmp_path)

@@ -2,7 +2,6 @@
 
 import importlib
 import json
-import os
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,6 @@ import pytest
 import xarray as xr
 
 ROOT = Path(__file__).parents[2]
-DATA = Path(os.environ.get("HIJAX_DATA", ROOT.parent / "shared" / "data"))
 
 
 @pytest.fixture
@@ -20,16 +18,17 @@ def suite(monkeypatch):
     return importlib.import_module
 
 
-@pytest.mark.skipif(not (DATA / "proben1").is_dir(), reason="HIJAX_DATA holds no proben1 folder")
 @pytest.mark.parametrize(
     ("name", "mean", "deviation"), [("cancer1", 1.38, 0.49), ("diabetes1", 24.10, 1.91)]
 )
-def test_rprop_with_early_stopping_matches_proben1(suite, name, mean, deviation):
-    assert abs(suite("proben1").errors(DATA, name).mean() - mean) < 2 * deviation
+def test_rprop_with_early_stopping_matches_proben1(suite, name, mean, deviation, outside_data):
+    assert (
+        abs(suite("proben1").errors(outside_data("proben1").parent, name).mean() - mean)
+        < 2 * deviation
+    )
 
 
 def test_the_best_period_needs_three_successes(suite):
-    pytest.importorskip("evosax")
     steps, hits = np.arange(129), np.array([[1], [14], [15], [16], [120], [999]])
     curves = {"loss": 1.0 * (steps < hits), "cost": np.minimum(steps, hits)}
     result = xr.Dataset({k: (("seed", "step"), v) for k, v in curves.items()}, {"step": steps})
@@ -39,7 +38,6 @@ def test_the_best_period_needs_three_successes(suite):
 
 
 def test_the_report_takes_each_problems_best_rival_and_marks_bounds(suite, tmp_path):
-    pytest.importorskip("evosax")
     rivals = list(suite("rivals").RIVALS)
 
     def record(developed_on, **seconds):
@@ -64,7 +62,6 @@ def test_the_report_takes_each_problems_best_rival_and_marks_bounds(suite, tmp_p
 
 
 def test_the_suite_runs_from_its_command(suite, tmp_path, monkeypatch):
-    pytest.importorskip("evosax")
     monkeypatch.setattr(suite("timing"), "ALLOWANCE", 0)
     monkeypatch.setattr(suite("measure"), "HYBRID_SECONDS", (0.01, 0.01))
     monkeypatch.setattr(suite("rivals"), "time_limit", lambda lm_seconds: 0.01)

@@ -47,13 +47,31 @@ def test_a_tournament_of_two_picks_by_rank():
         ([0, 1, 0], [0.5, 0, 0.5]),
         ([np.inf, 1e-300, 1e-300], [0, 0.5, 0.5]),
         ([np.inf] * 3, [1 / 3] * 3),
-        ([-1, 0, 2], [4 / 7, 2 / 7, 1 / 7]),
     ],
 )
 def test_roulette_favours_the_inverse_of_the_fitness(fitness, expected):
     found = shares(call(selection.roulette, np.array(fitness, float), count=N), 3)
     np.testing.assert_allclose(found, expected, atol=0.008)
     assert (found[np.equal(expected, 0)] == 0).all()
+
+
+@pytest.mark.parametrize(
+    ("fitness", "expected"),
+    [
+        ([-100, 1e6, 0], [3, 1, 2]),
+        ([1e6 + 1, 1e6 + 1, 1e6 + 2], [2.5, 2.5, 1]),
+        ([np.inf, 1, 2], [0, 3, 2]),
+        ([np.inf] * 3, [1, 1, 1]),
+    ],
+)
+def test_the_rank_wheel_sees_only_the_order(fitness, expected):
+    found = shares(call(selection.rank, np.array(fitness, float), count=N), 3)
+    np.testing.assert_allclose(found, np.divide(expected, sum(expected)), atol=0.008)
+
+
+def test_a_tournament_of_three_picks_by_rank():
+    chosen = call(selection.tournament, np.array([3.0, 1, 2]), count=N, size=3)
+    np.testing.assert_allclose(shares(chosen, 3), np.array([1, 19, 7]) / 27, atol=0.007)
 
 
 def test_the_best_parent_replaces_the_worst_child():

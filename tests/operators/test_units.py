@@ -14,7 +14,7 @@ def test_a_duplicate_unit_is_replaced_most_often_and_without_a_trace(float64, nu
     incoming = weights[:9].reshape(3, 3)
     incoming[:, 2] = -incoming[:, 0]
     fit = hijax.Problem(NET, X, Y).train
-    mutate = jax.jit(jax.vmap(lambda key: replace_unit(key, weights, donor, fit)))
+    mutate = jax.jit(jax.vmap(lambda key: replace_unit(key, weights, donor, NET, fit)))
     children = np.array(mutate(jax.random.split(jax.random.key(0), 1000)))
 
     from_donor = (children[:, :9] == donor[:9]).reshape(-1, 3, 3).all(axis=1)
@@ -30,7 +30,7 @@ def test_a_duplicate_unit_is_replaced_most_often_and_without_a_trace(float64, nu
 def test_the_output_layer_is_that_of_least_squares(float64, numpy_forward):
     weights = RANDOM.normal(size=NET.dim)
     fit = hijax.Problem(NET, X, Y).train
-    solved, outputs = jax.jit(solve_output_layer)(weights, fit, 0.0, 0.0)
+    solved, outputs = jax.jit(solve_output_layer, static_argnums=1)(weights, NET, fit, 0.0, 0.0)
 
     hidden = np.c_[np.tanh(X @ weights[:6].reshape(2, 3) + weights[6:9]), np.ones(30)]
     np.testing.assert_allclose(solved, np.r_[weights[:9], np.linalg.lstsq(hidden, Y)[0].ravel()])

@@ -11,9 +11,8 @@ import pytest
 import xarray as xr
 
 import hijax
-from hijax.engine.request import Stopping
-from hijax.sweeps.grid import expand
-from hijax.sweeps.identity import difference, identify
+from hijax.sweeps.identity import refusal
+from hijax.sweeps.sweep import Sweep
 
 XOR = hijax.problems.xor()
 STORED = Path(__file__).with_name("stored")
@@ -30,17 +29,17 @@ def test_an_unfinished_sweep_says_what_is_missing(begun, uninterrupted):
     assert "among seeds 0 to 119." in hijax.load(begun, warn=False).attrs["missing"]
 
 
-def test_three_shards_share_the_work(arguments, uninterrupted, tmp_path, files):
+def test_three_shards_share_the_work(assert_same, arguments, uninterrupted, tmp_path, files):
     done = {}
     for shard in ("1/3", "2/3", "3/3"):
         result = hijax.sweep(**arguments, out=tmp_path, shard=shard)
         assert done.items() < files(tmp_path).items()
         assert bool(result.attrs["missing_runs"]) == (shard != "3/3")
         done = files(tmp_path)
-    xr.testing.assert_identical(result, uninterrupted)
+    assert_same(result, uninterrupted)
 
 
-def test_only_damaged_chunks_are_redone(arguments, uninterrupted, begun, files):
+def test_only_damaged_chunks_are_redone(assert_same, arguments, uninterrupted, begun, files):
     hijax.sweep(**arguments, out=begun)
     cut, emptied, flipped, swapped, deleted, other, *_ = sorted(begun.glob("*.nc"))
     cut.write_bytes(cut.read_bytes()[:-1])
@@ -52,11 +51,13 @@ def test_only_damaged_chunks_are_redone(arguments, uninterrupted, begun, files):
     damaged = {path.name for path in (cut, emptied, flipped, swapped, deleted)}
     assert "(5 of " in hijax.load(begun, warn=False).attrs["missing"]
     before = files(begun)
-    xr.testing.assert_identical(hijax.sweep(**arguments, out=begun), uninterrupted)
+    assert_same(hijax.sweep(**arguments, out=begun), uninterrupted)
     assert {name for name, _ in files(begun).items() - before.items()} == damaged
 
 
-def test_a_failed_write_loses_nothing(arguments, uninterrupted, begun, files, monkeypatch):
+def test_a_failed_write_loses_nothing(
+    assert_same, arguments, uninterrupted, begun, files, monkeypatch
+):
     def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -67,10 +68,10 @@ def test_a_failed_write_loses_nothing(arguments, uninterrupted, begun, files, mo
             hijax.sweep(**arguments, out=begun)
     assert files(begun) == before
     assert not list(begun.glob("*.partial"))
-    xr.testing.assert_identical(hijax.sweep(**arguments, out=begun), uninterrupted)
+    assert_same(hijax.sweep(**arguments, out=begun), uninterrupted)
 
 
-def test_more_seeds_extend_a_sweep_to_the_same_bits(tmp_path, files):
+def test_more_seeds_extend_a_sweep_to_the_same_bits(assert_same, tmp_path, files):
     # With a target, runs finish early and the others move between blocks.
     hi = {"algorithm": hijax.hi(), "problem": XOR, "grid": {"bp_probability": [0.0, 1.0]}}
     hi |= {"steps": 60, "target": 1e-3, "dtype": "float32"}
@@ -79,9 +80,9 @@ def test_more_seeds_extend_a_sweep_to_the_same_bits(tmp_path, files):
     more = hijax.sweep(**hi, seeds=300, out=tmp_path)
     assert before.items() < files(tmp_path).items()
     assert len(np.unique(more.stopped_at)) > 10
-    xr.testing.assert_identical(more, hijax.sweep(**hi, seeds=300))
-    xr.testing.assert_identical(few, hijax.sweep(**hi, seeds=3, out=tmp_path))
-    xr.testing.assert_identical(more, hijax.load(tmp_path))
+    assert_same(more, hijax.sweep(**hi, seeds=300))
+    assert_same(few, hijax.sweep(**hi, seeds=3, out=tmp_path))
+    assert_same(more, hijax.load(tmp_path))
 
 
 def test_other_settings_are_refused_and_nothing_changes(arguments, walk, begun):
@@ -114,12 +115,30 @@ def bowl(centre):
     ids=["a closure's data", "a built optimiser", "a second algorithm", "a second problem"],
 )
 def test_identity_covers(make):
-    first, again, other = (
-        identify(expand(*make(number), None, 5), Stopping(5), np.dtype("float64"), code=True)
-        for number in (0.1, 0.1, 0.2)
-    )
-    assert difference(first, again) is None
-    assert difference(first, other)
+    first, again, other = (Sweep(*make(number), None, 1, 5).identity for number in (0.1, 0.1, 0.2))
+    assert refusal(first, again) is None
+    assert refusal(first, other)
+
+
+def test_a_folder_of_another_version_loads_and_is_never_extended(arguments, begun, tmp_path):
+    first_release = shutil.copytree(STORED, tmp_path / "stored")
+    with pytest.raises(hijax.InputError, match=r"begun with hijax 0\.1\.0.*still loads"):
+        hijax.sweep(**arguments, out=first_release)
+    assert hijax.load(first_release).attrs["missing_runs"] == 0
+
+    manifest = json.loads((begun / "sweep.json").read_text())
+    manifest["identity"]["computed_by"] = manifest["identity"]["computed_by"][:-9] + "00000000)"
+    (begun / "sweep.json").write_text(json.dumps(manifest))
+    with pytest.raises(hijax.InputError, match="whose runs may differ"):
+        hijax.sweep(**arguments, out=begun)
+
+
+def test_files_that_are_open_elsewhere_are_read(assert_same, uninterrupted, arguments, tmp_path):
+    hijax.sweep(**arguments, out=tmp_path)
+    hijax.save(uninterrupted, tmp_path / "saved.nc")
+    with xr.open_dataset(min(tmp_path.glob("chunk-*"))), xr.open_dataset(tmp_path / "saved.nc"):
+        assert_same(hijax.load(tmp_path), uninterrupted)
+        xr.testing.assert_equal(hijax.load(tmp_path / "saved.nc"), uninterrupted)
 
 
 def test_a_users_files_are_left_alone(arguments, tmp_path):
@@ -135,10 +154,10 @@ def test_a_users_files_are_left_alone(arguments, tmp_path):
         hijax.sweep(**arguments, out=tmp_path / "notes.txt")
 
 
-def test_a_saved_result_loads_as_it_was(uninterrupted, tmp_path):
+def test_a_saved_result_loads_as_it_was(assert_same, uninterrupted, tmp_path):
     hijax.save(uninterrupted, tmp_path / "walk.nc")
     expected = uninterrupted.assign_attrs(format_version=1)
-    xr.testing.assert_identical(hijax.load(tmp_path / "walk.nc"), expected)
+    assert_same(hijax.load(tmp_path / "walk.nc"), expected)
     os.truncate(tmp_path / "walk.nc", 1000)
     for path, message in [(tmp_path / "walk.nc", "not a whole result"), (tmp_path, "no sweep")]:
         with pytest.raises(hijax.InputError, match=message):

@@ -21,7 +21,8 @@ def test_each_cell_is_the_run_with_those_settings(walk, uninterrupted):
 
 def test_a_ten_by_ten_grid_compiles_once(walk, caplog):
     class NeverCompiled(walk):
-        pass
+        def step(self, key, state, problem):
+            return super().step(key, state, problem).spend(17)
 
     values = np.linspace(0.1, 1, 10)
     jax.config.update("jax_log_compiles", True)  # the context manager misses other threads
@@ -95,7 +96,7 @@ def test_a_function_gets_its_arguments_from_the_grid():
     cells = expand(hijax.ga_bp, hijax.problems.teacher, grid, 20)
     assert list(cells.axes) == ["generations", "population", "seed_setting"]
     first, second = cells.groups
-    assert [(a.lengths, a.stages[0].horizon) for a in first.algorithms] == [((5,), 5), ((9,), 9)]
+    assert [each.lengths for each in first.algorithms] == [(5,), (9,)]
     assert not np.array_equal(first.problem.train.x, second.problem.train.x)
     (group,) = expand(hijax.bp, XOR, {"optimizer": [optax.adam], "b1": [0.8, 0.9]}, 5).groups
     assert [each.hyperparameters for each in group.algorithms] == [{"b1": 0.8}, {"b1": 0.9}]

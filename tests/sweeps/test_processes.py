@@ -32,7 +32,9 @@ def assert_same_runs(result, expected):
     xr.testing.assert_allclose(result, expected, rtol=1e-12)
 
 
-def test_a_killed_sweep_resumes_to_the_same_bits(arguments, uninterrupted, begun, launch, files):
+def test_a_killed_sweep_resumes_to_the_same_bits(
+    assert_same, arguments, uninterrupted, begun, launch, files
+):
     moments, chunks = random.Random(0), Folder.open(begun).chunks
     for turn, stop in enumerate((signal.SIGKILL, signal.SIGINT, signal.SIGKILL)):
         with contextlib.ExitStack() as held:
@@ -48,16 +50,16 @@ def test_a_killed_sweep_resumes_to_the_same_bits(arguments, uninterrupted, begun
         assert ("same command resumes" in output) == (stop == signal.SIGINT)
         assert before.items() < files(begun).items()
     before = files(begun)
-    xr.testing.assert_identical(hijax.sweep(**arguments, out=begun), uninterrupted)
+    assert_same(hijax.sweep(**arguments, out=begun), uninterrupted)
     assert before.items() < files(begun).items()
     assert not list(begun.glob("*.partial"))
 
 
-def test_two_commands_fill_one_new_folder(uninterrupted, tmp_path, launch):
+def test_two_commands_fill_one_new_folder(assert_same, uninterrupted, tmp_path, launch):
     whole, fewer = finish(launch(tmp_path), launch(tmp_path, "--seeds", "70", "--quiet"))
     assert "240 of 240 runs" in whole
     assert " of 140 runs" not in fewer
-    xr.testing.assert_identical(hijax.load(tmp_path), uninterrupted)
+    assert_same(hijax.load(tmp_path), uninterrupted)
 
 
 def test_three_devices_give_each_seed_its_stream(uninterrupted, tmp_path, launch):
@@ -68,20 +70,22 @@ def test_three_devices_give_each_seed_its_stream(uninterrupted, tmp_path, launch
 
 @pytest.mark.parametrize("scheduler", [None, "slurm"])
 def test_two_joined_processes_share_a_sweep(uninterrupted, tmp_path, launch, scheduler):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    for port in range(61440, 65536):  # those that Slurm's job number chooses among
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            break
 
     def start(rank):
         options = ["--scheduler", scheduler] if scheduler else ["--shard", f"{rank}/2"]
         task = {
-            "JOB_ID": 1,
+            "JOB_ID": port - 61440,
             "STEP_NODELIST": "127.0.0.1",
             "NTASKS": 2,
             "PROCID": rank,
             "LOCALID": 0,
         }
         env = {f"SLURM_{name}": str(value) for name, value in task.items() if scheduler}
-        return launch(tmp_path, "--coordinator", f"127.0.0.1:{port}", *options, env=env)
+        options += [] if scheduler else ["--coordinator", f"127.0.0.1:{port}"]
+        return launch(tmp_path, *options, env=env)
 
     processes = [start(0), start(1)]
     wait_until((tmp_path / "sweep.json").exists, processes[0])

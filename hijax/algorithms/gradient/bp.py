@@ -12,11 +12,12 @@ from jaxtyping import Array, PRNGKeyArray
 
 from hijax.algorithms.protocol import Algorithm, State, Status
 from hijax.core import checks
+from hijax.core.copies import name_of
 from hijax.core.errors import InputError, unknown_name
-from hijax.core.pytree import static
+from hijax.core.pytree import Choice, static
 from hijax.networks.mlp import INITIALIZERS
 from hijax.problems.problem import GRADIENT_COST, Problem
-from hijax.problems.rows import Scalar, Weights
+from hijax.problems.task import Scalar, Weights
 
 Optimizer: TypeAlias = Callable[..., optax.GradientTransformation] | optax.GradientTransformation
 
@@ -36,7 +37,7 @@ class BP(Algorithm):
     """Made by `bp`."""
 
     optimizer: Any = static()
-    learning_rate: float | None
+    learning_rate: Any
     hyperparameters: dict[str, Any]
     batch_size: int | None = static()
     shuffle: bool = static()
@@ -44,14 +45,13 @@ class BP(Algorithm):
 
     def __post_init__(self) -> None:
         if self.learning_rate is not None:
-            checks.number("learning_rate", self.learning_rate, low=0)
+            self._set(learning_rate=_setting("learning_rate", self.learning_rate, low=0))
             if not callable(self.optimizer):
                 raise InputError(
                     "A built optimiser has its own learning_rate. To set one here, pass the "
                     "function that builds it, as in bp(0.01, optax.adam)."
                 )
-        for name, value in self.hyperparameters.items():
-            checks.number(name, value)
+        self._set(hyperparameters={k: _setting(k, v) for k, v in self.hyperparameters.items()})
         if self.batch_size is not None:
             checks.count("batch_size", self.batch_size)
         checks.choice("initializer", self.initializer, INITIALIZERS)
@@ -61,7 +61,9 @@ class BP(Algorithm):
         """The optimiser, built from this algorithm's traced numbers."""
         optimizer = self.optimizer
         if callable(optimizer):
-            optimizer = optimizer(learning_rate=self.learning_rate, **self.hyperparameters)
+            given = {"learning_rate": self.learning_rate, **self.hyperparameters}
+            plain = {k: v.value if isinstance(v, Choice) else v for k, v in given.items()}
+            optimizer = optimizer(**plain)
         return optax.with_extra_args_support(optimizer)
 
     def init(self, key: PRNGKeyArray, problem: Problem) -> BPState:
@@ -128,6 +130,18 @@ class BP(Algorithm):
         return 2 * rows * problem.train.floats_per_row + 4 * problem.dim
 
 
+def _setting(name: str, value: Any, low: float = -math.inf) -> Any:
+    """A number as it is, to be traced. A schedule, a flag or a mask is held apart from them."""
+    if isinstance(value, Choice):
+        return value
+    if callable(value) and "learning_rate" in inspect.signature(value).parameters:
+        raise InputError(f"Give the rate first, as in bp(0.01, {name_of(value)}).")
+    if callable(value) or (name != "learning_rate" and isinstance(value, bool | None)):
+        return Choice(value=value)
+    checks.number(name, value, low=low)
+    return value
+
+
 def _has_diverged(state: BPState, problem: Problem) -> Array:
     """Whether the objective blew up, or a step threw it uphill to where every unit saturates."""
     objective = problem.objective(state.current, state.current_loss)
@@ -137,18 +151,19 @@ def _has_diverged(state: BPState, problem: Problem) -> Array:
 
 
 def bp(
-    learning_rate: float | Optimizer | None = None,
+    learning_rate: float | optax.Schedule | Optimizer | None = None,
     optimizer: Optimizer = optax.sgd,
     *,
     batch_size: int | None = None,
     shuffle: bool = True,
     initializer: str = "uniform",
-    **hyperparameters: float,
+    **hyperparameters: Any,
 ) -> BP:
     """Backpropagation: `w ← w − η ∇E`, or any optax optimiser's update. A step is one pass.
 
     Args:
-        learning_rate: η; 0.1 by default. An optimiser may stand here instead.
+        learning_rate: η; 0.1 by default. It may be an optax schedule, which counts updates. A built
+            optimiser may stand here instead.
         optimizer: A function that builds an optax optimiser, such as `optax.adam`. Its numbers
             are traced, so changing them does not recompile. A built optimiser also works, and
             compiles once.
@@ -156,11 +171,15 @@ def bp(
             default all of them; 1 is per sample.
         shuffle: Whether each pass draws its batches in a new order.
         initializer: "uniform" or "nguyen_widrow".
-        **hyperparameters: More numbers for `optimizer`, such as `momentum=0.9`.
+        **hyperparameters: More arguments for `optimizer`, such as `momentum=0.9` or
+            `nesterov=True`.
 
     Examples:
         >>> import optax
-        >>> plain = hijax.bp(learning_rate=0.5)
+        >>> falling = optax.cosine_decay_schedule(2.0, 2000)
+        >>> descent = hijax.bp(falling, momentum=0.9, nesterov=True)
+        >>> bool(hijax.run(descent, hijax.problems.xor(), steps=2000).loss[0, -1] < 1e-3)
+        True
         >>> adam = hijax.bp(0.01, optax.adam, b1=0.8, batch_size=32)
         >>> own = hijax.bp(optax.chain(optax.clip(1.0), optax.sgd(0.1)))
 
@@ -182,7 +201,7 @@ def bp(
         raise unknown_name("argument", min(unknown), dict.fromkeys([*own, *accepted]))
     return BP(
         optimizer=optimizer,
-        learning_rate=learning_rate,  # type: ignore[arg-type]
+        learning_rate=learning_rate,
         hyperparameters=hyperparameters,
         batch_size=batch_size,
         shuffle=shuffle,

@@ -8,12 +8,13 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import PRNGKeyArray
 
+from hijax.algorithms.control import choose
 from hijax.algorithms.protocol import Algorithm, State, Status
 from hijax.core import checks
 from hijax.core.pytree import static
 from hijax.networks.mlp import INITIALIZERS
 from hijax.problems.problem import GRADIENT_COST, Problem
-from hijax.problems.rows import Scalar, Weights
+from hijax.problems.task import Scalar, Weights
 
 
 class LBFGSState(State):
@@ -81,8 +82,8 @@ class LBFGS(Algorithm):
 
         fell = objective < state.objective
         had_memory = optax.tree.get(state.optimizer_state, "count") > 0
-        state = jax.tree.map(
-            partial(jnp.where, fell),
+        state = choose(
+            fell,
             state.replace(
                 current=weights,
                 objective=objective,
@@ -100,9 +101,7 @@ def _loss_and_free_gradient(problem: Problem, weights: Weights) -> tuple[Scalar,
     loss, gradient = problem.loss_and_gradient(weights)
     if problem.bounds is None:
         return loss, gradient
-    low, high = problem.bounds
-    blocked = jnp.where(gradient > 0, weights <= low, weights >= high)
-    return loss, jnp.where(blocked, 0, gradient)
+    return loss, jnp.where(problem.is_blocked(weights, gradient), 0, gradient)
 
 
 def _objective(problem: Problem, weights: Weights) -> Scalar:

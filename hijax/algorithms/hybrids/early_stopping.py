@@ -5,56 +5,46 @@ from typing import Self
 import jax.numpy as jnp
 from jaxtyping import Array, PRNGKeyArray
 
-from hijax.algorithms.protocol import Algorithm, State, Status
+from hijax.algorithms.control import started, stepped
+from hijax.algorithms.hybrids.wrapper import Wrapper, WrapperState
+from hijax.algorithms.protocol import Algorithm, Status
 from hijax.core import checks
 from hijax.core.errors import InputError
 from hijax.problems.problem import Problem
-from hijax.problems.rows import Scalar
+from hijax.problems.task import Scalar
 
 
-class EarlyStoppingState(State):
-    inner: State
+class EarlyStoppingState(WrapperState):
     failures: Array
 
-    @classmethod
-    def showing(cls, inner: State, failures: Array) -> Self:
-        shown = {name: getattr(inner, name) for name in State.__dataclass_fields__}
-        return cls(**shown, inner=inner, failures=failures)
-
     def curves(self) -> dict[str, Scalar]:
-        return {**self.inner.curves(), "validation_loss": self.score}
+        return {**super().curves(), "validation_loss": self.score}
 
 
-class EarlyStopping(Algorithm):
+class EarlyStopping(Wrapper):
     """Made by `early_stopping`."""
 
-    algorithm: Algorithm
     patience: int
 
     def __post_init__(self) -> None:
-        if not isinstance(self.algorithm, Algorithm):
-            raise InputError(f"algorithm must be like hijax.rprop(), not {self.algorithm!r}.")
+        super().__post_init__()
         checks.count("patience", self.patience)
 
     def prepare(self, problem: Problem, steps: int | None) -> Self:
         if problem.validation is None:
             raise InputError("Early stopping needs rows to check: give the problem validation=.")
-        return self.replace(algorithm=self.algorithm.prepare(problem, steps))
-
-    def footprint(self, problem: Problem) -> int:
-        return self.algorithm.footprint(problem)
+        return super().prepare(problem, steps)
 
     def init(self, key: PRNGKeyArray, problem: Problem) -> EarlyStoppingState:
-        return EarlyStoppingState.showing(self.algorithm.init(key, problem), jnp.int32(0))
+        inner = started(self.algorithm, key, problem)
+        return EarlyStoppingState.showing(inner, failures=jnp.int32(0))
 
     def step(
         self, key: PRNGKeyArray, state: EarlyStoppingState, problem: Problem
     ) -> EarlyStoppingState:
-        inner = self.algorithm.step(key, state.inner, problem)
-        # A trial that LM rejects leaves the weights where they were, so it is no check.
-        checked = getattr(inner, "moved", True)
-        failures = jnp.where(inner.score < state.score, 0, state.failures + checked)
-        state = EarlyStoppingState.showing(inner, failures)
+        inner = stepped(self.algorithm, key, state.inner, problem)
+        failures = jnp.where(inner.score < state.score, 0, state.failures + inner.is_a_check)
+        state = EarlyStoppingState.showing(inner, failures=failures)
         return state.stop_if(failures >= self.patience, Status.EARLY_STOPPED)
 
 
@@ -65,7 +55,8 @@ def early_stopping(algorithm: Algorithm, patience: int = 6) -> EarlyStopping:
     `validation_loss`. The problem needs `validation=`.
 
     Args:
-        algorithm: Any algorithm. Of LM's steps, only the accepted ones count.
+        algorithm: Any algorithm. Of LM's steps, only the accepted ones count, and of a chain's
+            only those of its last stage.
         patience: MATLAB's `max_fail`.
 
     Examples:

@@ -1,54 +1,85 @@
-"""HI, the hybrid intelligence algorithm: a genetic algorithm with backpropagation inside."""
+"""HI, the hybrid intelligence algorithm: a search with backpropagation inside it."""
 
-import jax
-import jax.numpy as jnp
-from jaxtyping import PRNGKeyArray
+from typing import TypeVar
 
-from hijax.algorithms.search.ga import GA, GAState
-from hijax.core import checks
-from hijax.kernels.draws import uniform
-from hijax.operators.backprop import bp_operator
-from hijax.problems.problem import GRADIENT_COST, Problem
+from hijax.algorithms.protocol import Algorithm
+from hijax.algorithms.search.base import Search
+from hijax.algorithms.search.ga import GA
+from hijax.algorithms.search.local import LocalSearch
+from hijax.core.errors import InputError
+
+S = TypeVar("S", bound=Search)
+
+
+def with_local_search(
+    search: S,
+    trainer: Algorithm | None = None,
+    *,
+    bp_probability: float = 0.5,
+    learning_rate: float | None = None,
+    trainer_steps: int = 1,
+) -> S:
+    """`search`, with some of the individuals that it proposes trained before they are evaluated.
+
+    The trained weights replace the individual, and the training counts in the cost.
+
+    Args:
+        search: Any search, such as `hijax.pso()`.
+        trainer: What trains them. By default HI's BP operator: one pass over the rows, with an
+            update after each.
+        bp_probability: Each individual's chance of being trained.
+        learning_rate: The BP operator's step size, as for `hi`.
+        trainer_steps: The steps that a `trainer` takes.
+
+    Examples:
+        >>> swarm = hijax.with_local_search(hijax.pso(), hijax.lm(), trainer_steps=3)
+        >>> bool(hijax.run(swarm, hijax.problems.xor(), steps=20).loss[0, -1] < 1e-10)
+        True
+    """
+    if not isinstance(search, Search):
+        raise InputError(f"search must be like hijax.pso(), with its brackets, not {search!r:.80}.")
+    local_search = LocalSearch(
+        bp_probability=bp_probability,
+        learning_rate=learning_rate,
+        trainer=trainer,
+        trainer_steps=trainer_steps,
+    )
+    return search.replace(local_search=local_search)
 
 
 class HI(GA):
-    """A genetic algorithm in which some children also take a pass of backpropagation.
+    """`with_local_search(ga())`, under the paper's name and with its two settings at hand.
 
-    It takes every argument of `ga`, and:
+    In a generation, tournaments select parents, pairs cross with probability Pc, genes mutate
+    with probability Pm, and each child takes the BP operator with probability P_BP. The children
+    are evaluated, and the previous best replaces the worst. It takes every argument of `ga`, and:
 
     Args:
-        bp_probability: P_BP, each child's chance of the BP operator.
-        learning_rate: The operator's step size, on ½ error² for one row at a time.
+        bp_probability: P_BP.
+        learning_rate: The operator's step size, on ½ error² for one row at a time. By default it
+            is 0.5, as on XOR, and is lowered wherever it would overshoot a row's target.
 
     Examples:
         >>> result = hijax.run(hijax.hi(), hijax.problems.xor(), seeds=8, steps=1000, target=1e-20)
+        >>> bool((result.status == hijax.Status.TARGET).all())
+        True
 
     References:
         Li and Zhao (2005), Study on improving the convergence of genetic neural networks.
     """
 
     bp_probability: float = 0.5
-    learning_rate: float = 0.5
+    learning_rate: float | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        checks.probability("bp_probability", self.bp_probability)
-        checks.number("learning_rate", self.learning_rate, low=0)
+        if self.local_search is not None:
+            raise InputError("hi has a local search already. Use with_local_search(hijax.ga()).")
+        self._local_search  # noqa: B018, since making it checks the two settings
 
-    def step(self, key: PRNGKeyArray, state: GAState, problem: Problem) -> GAState:
-        breed_key, fitness_key, bp_key = jax.random.split(key, 3)
-
-        # Selection, crossover with probability Pc, mutation with probability Pm.
-        children = self.breed(breed_key, state, problem)
-
-        # With probability P_BP, the BP operator, whose result replaces the child.
-        drawn = uniform(bp_key, self.population) < self.bp_probability
-        trained = bp_operator(children, problem.within(self.bounds), self.learning_rate)
-        children = jnp.where(drawn[:, None], trained, children)
-        state = state.spend(GRADIENT_COST * drawn.sum())
-
-        # Evaluation. The previous best replaces the worst.
-        return self.survive(fitness_key, children, state, problem)
+    @property
+    def _local_search(self) -> LocalSearch:
+        return LocalSearch(bp_probability=self.bp_probability, learning_rate=self.learning_rate)
 
 
 hi = HI

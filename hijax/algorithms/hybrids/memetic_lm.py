@@ -14,10 +14,12 @@ from hijax.core import checks
 from hijax.core.errors import InputError
 from hijax.core.pytree import static
 from hijax.kernels.draws import to_one_hot, uniform
+from hijax.networks.mlp import MLP
 from hijax.operators.selection import tournament
 from hijax.operators.units import replace_unit, replacement_cost
-from hijax.problems.problem import PerIndividual, Population, Problem
-from hijax.problems.rows import Rows, Scalar, Weights
+from hijax.problems.problem import Problem
+from hijax.problems.rows import Rows
+from hijax.problems.task import PerIndividual, Population, Scalar, Weights
 
 NEWCOMER_SCALES = (0.5, 3.0)
 """A network's first weights are U(-1, 1) times the lower of these; later ones span the range."""
@@ -49,6 +51,8 @@ class MemeticLM(Algorithm):
     parent, whose child has a little-needed unit drawn afresh. A tournament between empty places
     brings in a random newcomer instead, so a problem that the first individual solves pays for no
     population. It never stops of itself: give the run `steps`, a `budget` or a `target`.
+
+    Only a `hijax.MLP` has units to replace. On anything else, a child has one weight drawn afresh.
 
     Args:
         population: The number of places.
@@ -108,7 +112,7 @@ class MemeticLM(Algorithm):
 
     def step(self, key: PRNGKeyArray, state: MemeticState, problem: Problem) -> MemeticState:
         trainee = self.trainer.step(key, state.trainee, problem)
-        state = _following(state, trainee, trainee.cost - state.trainee.cost)
+        state = _following(state, trainee, trainee.spent_since(state.trainee))
 
         # The race: will it pass its parent soon, at this pace?
         due = (state.age + 1) % self.window == 0
@@ -155,7 +159,7 @@ class MemeticLM(Algorithm):
 
     def _draw(self, key: PRNGKeyArray, problem: Problem, scale: Array | float) -> Weights:
         (weights,) = problem.starting_at(None).sample(key, 1, self.trainer.initializer)
-        return weights if problem.net is None else scale * weights
+        return scale * weights if isinstance(problem.net, MLP) else weights
 
 
 def _following(state: MemeticState, trainee: LMState, cost: Scalar) -> MemeticState:
@@ -167,10 +171,10 @@ def _mutate(
     key: PRNGKeyArray, parent: Weights, fresh: Weights, problem: Problem
 ) -> tuple[Weights, float]:
     """`parent` with a hidden unit from `fresh`, or failing that a weight; and what it cost."""
-    task = problem.train
-    if isinstance(task, Rows) and len(task.net.sizes) > 2:
-        child = SHRINK * replace_unit(key, parent, fresh, task)
-        return child, replacement_cost(task.net, task.rows)
+    task, net = problem.train, problem.net
+    if isinstance(task, Rows) and isinstance(net, MLP) and len(net.sizes) > 2:
+        child = SHRINK * replace_unit(key, parent, fresh, net, task)
+        return child, replacement_cost(net, task.rows)
     return jnp.where(to_one_hot(uniform(key), problem.dim), fresh, parent), 0.0
 
 

@@ -1,6 +1,6 @@
 """Levenberg–Marquardt with a weight penalty that the data choose."""
 
-from typing import Any
+from typing import Any, Self
 
 import jax.numpy as jnp
 import numpy as np
@@ -11,9 +11,11 @@ from hijax.algorithms.control import when
 from hijax.algorithms.least_squares.lm import LM, LMState
 from hijax.algorithms.protocol import Status
 from hijax.core import checks
+from hijax.core.errors import InputError
 from hijax.kernels import linalg
 from hijax.problems.problem import Problem
-from hijax.problems.rows import Rows, Scalar
+from hijax.problems.rows import Rows
+from hijax.problems.task import Scalar
 
 RIDGE_RANGE = (1e-12, 1e12)
 """Limits on α/β. The evidence rule can never leave 0 or infinity."""
@@ -69,6 +71,14 @@ class BayesianLM(LM):
         checks.count("warm_up", self.warm_up, least=0)
         checks.number("caution", self.caution, low=0)
 
+    def prepare(self, problem: Problem, steps: int | None) -> Self:
+        if isinstance(problem.train, Rows) and callable(problem.train.loss):
+            raise InputError(
+                "bayesian_lm's evidence rule needs squared errors or cross-entropy. For a loss of "
+                "your own, use hijax.lm with the problem's penalty=."
+            )
+        return super().prepare(problem, steps)
+
     def init(self, key: PRNGKeyArray, problem: Problem) -> BayesianLMState:
         return BayesianLMState(
             **vars(super().init(key, _penalised(problem, self.ridge))),
@@ -99,7 +109,7 @@ def _weigh_evidence(state: BayesianLMState, problem: Problem, caution: float) ->
     effective = problem.dim - state.ridge * _trace_of_inverse(state.equations[0])
 
     loss = state.current_loss
-    if isinstance(train, Rows) and train.loss_name == "cross_entropy":
+    if isinstance(train, Rows) and train.loss == "cross_entropy":
         noise = jnp.ones(())
     else:
         errors = train.counted_rows * train.residuals_per_row

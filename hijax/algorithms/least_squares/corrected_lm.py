@@ -9,15 +9,18 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
+from hijax.algorithms.control import choose
 from hijax.algorithms.least_squares.lm import LM, LMState, Proposal
 from hijax.core import checks
 from hijax.core.errors import InputError
 from hijax.core.pytree import static
 from hijax.kernels import linalg
+from hijax.networks.mlp import MLP
 from hijax.operators.units import output_layer_cost, solve_output_layer
 from hijax.problems import losses
 from hijax.problems.problem import Problem
-from hijax.problems.rows import Rows, Scalar, Weights
+from hijax.problems.rows import Rows
+from hijax.problems.task import Scalar, Weights
 
 WORTHWHILE = 0.85
 """A refinement that multiplies the objective by less than this earns another."""
@@ -47,7 +50,8 @@ class CorrectedLM(LM):
         doublings: The most times to double a δ that has halved the objective. Outputs that must
             saturate need this.
         output_damping: The last layer's damping, relative to the others'. The loss is nearly
-            quadratic in those weights, so they can be trusted to move further.
+            quadratic in those weights, so they can be trusted to move further. It applies
+            only to a `hijax.MLP`.
         solve_outputs: Whether to fit the last layer by least squares at every point tried. By
             default, where it is linear under squared errors and has 16 rows to each weight.
 
@@ -75,11 +79,10 @@ class CorrectedLM(LM):
 
     def prepare(self, problem: Problem, steps: int | None) -> Self:
         prepared, task = super().prepare(problem, steps), problem.train
-        linear = (
-            isinstance(task, Rows) and task.net.output == "linear" and task.rule is losses.SQUARED
-        )
+        linear = isinstance(problem.net, MLP) and problem.net.output == "linear"
+        linear &= isinstance(task, Rows) and task.rule is losses.SQUARED
         if self.solve_outputs and not linear:
-            raise InputError("solve_outputs needs a linear output, and the loss 'mse' or 'sse'.")
+            raise InputError("solve_outputs needs an MLP with a linear output and squared errors.")
         if self.solve_outputs is not None:
             return prepared
         return prepared.replace(solve_outputs=linear and task.rows >= ROWS_PER_WEIGHT * task.dim)
@@ -101,6 +104,8 @@ class CorrectedLM(LM):
             (slope,) = pull_back(jax.grad(task.total_of)(point.outputs) / task.divisor)
             slope += jax.grad(problem.objective)(point.weights, point.loss)
             imbalance = unit * slope + damping * (point.weights - start)
+            if problem.bounds is not None:
+                imbalance = jnp.where(problem.is_blocked(point.weights, imbalance), 0, imbalance)
             return evaluate(point.weights - linalg.cholesky_solve(factor, imbalance))
 
         def doubled(point: Point) -> Point:
@@ -121,8 +126,9 @@ class CorrectedLM(LM):
         task, weights = problem.train, problem.clip(weights)
         if self.solve_outputs:
             assert isinstance(task, Rows)
+            assert isinstance(task.net, MLP)
             ridge = 0.0 if problem.penalty is None else problem.penalty * task.divisor
-            weights, outputs = solve_output_layer(weights, task, ridge, output_damping)
+            weights, outputs = solve_output_layer(weights, task.net, task, ridge, output_damping)
         else:
             outputs = task.outputs(weights)
         loss = task.total_of(outputs) / task.divisor
@@ -130,7 +136,7 @@ class CorrectedLM(LM):
 
     def _cost(self, problem: Problem, corrections: Array, doublings: Array) -> Array:
         net, rows = problem.net, problem.rows
-        evaluation = output_layer_cost(net, rows) if net and self.solve_outputs else 1
+        evaluation = output_layer_cost(net, rows) if self.solve_outputs else 1  # type: ignore[arg-type]
         substitution = problem.dim / rows if net else 0  # 2 weights² operations
         return (
             problem.solve_cost
@@ -146,7 +152,7 @@ def _refine(refined: Callable[[Point], Point], point: Point, most: Any) -> tuple
     def attempt(carry: tuple[Point, Array, Array]) -> tuple[Point, Array, Array]:
         old, tried, _ = carry
         new = refined(old)
-        best = jax.tree.map(partial(jnp.where, new.objective < old.objective), new, old)
+        best = choose(new.objective < old.objective, new, old)
         return best, tried + 1, (new.objective < WORTHWHILE * old.objective) & (tried + 1 < most)
 
     return jax.lax.while_loop(lambda carry: carry[2], attempt, (point, jnp.int32(0), most > 0))[:2]
@@ -154,7 +160,7 @@ def _refine(refined: Callable[[Point], Point], point: Point, most: Any) -> tuple
 
 def _in_last_layer(problem: Problem) -> np.ndarray:
     net = problem.net
-    count = 0 if net is None else (net.sizes[-2] + 1) * net.sizes[-1]
+    count = (net.sizes[-2] + 1) * net.sizes[-1] if isinstance(net, MLP) else 0
     return np.arange(problem.dim) >= problem.dim - count
 
 

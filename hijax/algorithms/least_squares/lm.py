@@ -13,7 +13,7 @@ from hijax.core.pytree import static
 from hijax.kernels import linalg
 from hijax.networks.mlp import INITIALIZERS
 from hijax.problems.problem import Problem
-from hijax.problems.rows import NormalEquations, Scalar, Weights
+from hijax.problems.task import NormalEquations, Scalar, Weights
 
 MAX_WEIGHTS = 2000
 """Above this many weights a single solve takes seconds, and LM is refused."""
@@ -27,6 +27,10 @@ class LMState(State):
     equations: NormalEquations
     moved: Array
     epochs: Array
+
+    @property
+    def is_a_check(self) -> Array:
+        return self.moved  # a rejected trial leaves the weights where they were
 
 
 class Proposal(NamedTuple):
@@ -79,10 +83,10 @@ class LM(Algorithm):
         checks.choice("initializer", self.initializer, INITIALIZERS)
 
     def prepare(self, problem: Problem, steps: int | None) -> Self:
-        if not problem.train.is_smooth:
+        if not problem.train.residuals_per_row:
             raise InputError(
-                "Levenberg–Marquardt needs a problem with residuals=, or the loss 'mse', 'sse' or "
-                "'cross_entropy'. For any other, use hijax.bp or hijax.pso."
+                "Levenberg–Marquardt needs a problem with residuals=, or any loss but 'sae'. "
+                "For any other, use hijax.bp or hijax.pso."
             )
         if problem.dim > MAX_WEIGHTS:
             raise InputError(
@@ -114,7 +118,7 @@ class LM(Algorithm):
     def step(self, key: PRNGKeyArray, state: LMState, problem: Problem) -> LMState:
         # After a rejection the weights are unchanged, and so are JᵀJ and Jᵀr.
         equations = when(
-            state.moved, lambda _: problem.normal_equations(state.current), state.equations
+            state.moved, lambda _: _free_equations(problem, state.current), state.equations
         )
         trial, loss, cost, decrease = self.propose(state.replace(equations=equations), problem)
         objective = problem.objective(trial, loss)
@@ -142,6 +146,16 @@ class LM(Algorithm):
         """The damped Gauss–Newton step from the current weights."""
         trial = problem.clip(state.current - damped_solve(*state.equations, state.damping))
         return Proposal(trial, problem.loss(trial), problem.solve_cost + 1, self.decrease)
+
+
+def _free_equations(problem: Problem, weights: Weights) -> NormalEquations:
+    """`JᵀJ` and `Jᵀr`, with any weight that presses against a bound taken out of the system."""
+    matrix, gradient = problem.normal_equations(weights)
+    if problem.bounds is None:
+        return matrix, gradient
+    free = ~problem.is_blocked(weights, gradient)
+    coupled = (free & free[:, None]) | jnp.eye(len(free), dtype=bool)
+    return jnp.where(coupled, matrix, 0), jnp.where(free, gradient, 0)
 
 
 def damped_solve(matrix: Float[Array, "n n"], vector: Float[Array, " n"], damping: Array) -> Array:

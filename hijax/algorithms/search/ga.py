@@ -2,23 +2,25 @@
 
 import inspect
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax.tree_util import Partial
-from jaxtyping import Array, PRNGKeyArray
+from jaxtyping import PRNGKeyArray
 
+from hijax.algorithms.protocol import Status
 from hijax.algorithms.search.base import Search, SearchState
 from hijax.core import checks
 from hijax.core.errors import InputError
+from hijax.core.pytree import static
 from hijax.kernels.draws import uniform
 from hijax.operators.adaptive import adaptive_probability, merit
 from hijax.operators.crossover import CROSSOVERS
-from hijax.operators.mutation import MUTATIONS
-from hijax.operators.selection import SELECTIONS, elitism
-from hijax.problems.problem import PerIndividual, Population, Problem
-from hijax.problems.rows import Scalar
+from hijax.operators.mutation import MUTATIONS, gaussian, redraw
+from hijax.operators.selection import SELECTIONS, elitism, roulette, tournament
+from hijax.problems.problem import Problem
+from hijax.problems.task import PerIndividual, Population
 
 OPERATOR_ARGUMENTS = {
     "selection": ("key", "fitness", "count"),
@@ -27,37 +29,25 @@ OPERATOR_ARGUMENTS = {
 }
 
 
-class GAState(SearchState):
-    population: Population
-    fitness: PerIndividual
-    generation: Array
-
-    @property
-    def best_fitness(self) -> Scalar:
-        return self.fitness.min()
-
-
 class GA(Search):
     """A genetic algorithm: select, cross, mutate, evaluate, and keep the best.
 
-    The defaults are those of `hi`. An operator is a name or your own function.
+    The defaults are those of `hi`. An operator is a name or your own function. It takes every
+    argument of `Search`, and:
 
     Args:
-        population: The number of individuals.
-        selection: "tournament" or "roulette".
+        selection: "tournament", "roulette" (by 1 / fitness) or "rank".
+        tournament_size: How many individuals compete to be each parent.
         crossover: "intermediate_outward", "intermediate" or "single_gene".
         crossover_probability: Per pair. A number, or `(P₁, P₂)` to adapt from P₁ for an average
             individual to P₂ for the best.
         mutation: "gaussian", "non_uniform" or "redraw".
         mutation_probability: Likewise; per gene for "gaussian", else per individual.
-        horizon: The generation at which non-uniform mutation has shrunk to nothing. By default,
-            the last.
-        bounds: `(low, high)` for the genes, which also start within them.
-        initializer: "uniform" or "nguyen_widrow".
-        fitness: What to select on, if not the loss.
 
     Examples:
-        >>> algorithm = hijax.ga(population=50, crossover="intermediate", mutation_probability=0.05)
+        >>> algorithm = hijax.ga(population=50, tournament_size=3)
+        >>> bool(hijax.run(algorithm, hijax.problems.xor(), steps=300).loss[0, -1] < 1e-6)
+        True
     """
 
     selection: Any = "tournament"
@@ -65,12 +55,11 @@ class GA(Search):
     crossover_probability: Any = (0.9, 0.6)
     mutation: Any = "gaussian"
     mutation_probability: Any = (0.1, 0.001)
-    horizon: int | None = None
+    tournament_size: int = static(default=2)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.horizon is not None:
-            checks.count("horizon", self.horizon, least=0)
+        checks.count("tournament_size", self.tournament_size)
         self._set(
             selection=_operator("selection", self.selection, SELECTIONS),
             crossover=_operator("crossover", self.crossover, CROSSOVERS),
@@ -79,33 +68,18 @@ class GA(Search):
             mutation_probability=_ends("mutation_probability", self.mutation_probability),
         )
 
-    def prepare(self, problem: Problem, steps: int | None) -> Self:
-        # Under a budget alone it stays unset. Few mutations need it, and those say so.
-        horizon = steps if self.horizon is None else self.horizon
-        return super().prepare(problem, steps).replace(horizon=horizon)
+    @property
+    def has_schedule(self) -> bool:
+        return self.mutation.func not in (gaussian, redraw)
 
-    def init(self, key: PRNGKeyArray, problem: Problem) -> GAState:
-        first = self.first_generation(key, problem)
-        return GAState.empty(
-            problem,
-            population=first.population,
-            fitness=first.fitness,
-            generation=jnp.int32(0),
-            separate_fitness=not self.fitness.is_objective,
-        ).record(problem, first)
-
-    def step(self, key: PRNGKeyArray, state: GAState, problem: Problem) -> GAState:
-        breed_key, fitness_key = jax.random.split(key)
-        return self.survive(fitness_key, self.breed(breed_key, state, problem), state, problem)
-
-    def breed(self, key: PRNGKeyArray, state: GAState, problem: Problem) -> Population:
+    def ask(
+        self, key: PRNGKeyArray, state: SearchState, problem: Problem
+    ) -> tuple[Population, SearchState]:
         """Select pairs of parents, cross them and mutate the children."""
         select_key, chance_key, cross_key, mutate_key = jax.random.split(key, 4)
         size, pairs = self.population, (self.population + 1) // 2
-        problem = problem.within(self.bounds)
 
-        chosen = self.selection(select_key, state.fitness, 2 * pairs)
-        chosen = checks.shaped("What selection returns", chosen, (2 * pairs,)).reshape(2, pairs)
+        chosen, state = self._select(select_key, state, pairs)
         parents, merits = state.population[chosen], merit(state.fitness)[chosen]
 
         p_cross = adaptive_probability(self.crossover_probability, merits.max(axis=0))
@@ -115,20 +89,31 @@ class GA(Search):
         children = jnp.where(crosses[:, None], crossed, parents).reshape(2 * pairs, -1)[:size]
 
         p_mutate = adaptive_probability(self.mutation_probability, merits.ravel()[:size])
-        progress = None if self.horizon is None else jnp.minimum(state.generation / self.horizon, 1)
+        progress = self.progress(state) if self.has_schedule else None
         mutated = self.mutation(mutate_key, children, p_mutate, problem.bounds, progress)
-        return problem.clip(checks.shaped("What mutation returns", mutated, children.shape))
+        return checks.shaped("What mutation returns", mutated, children.shape), state
 
-    def survive(
-        self, key: PRNGKeyArray, children: Population, state: GAState, problem: Problem
-    ) -> GAState:
-        """Evaluate the children. The previous best, untouched, replaces the worst."""
-        new = self.fitness(key, children, problem)
-        population, fitness = elitism(state.population, state.fitness, new.population, new.fitness)
-        state = state.record(problem, new)
-        return state.replace(
-            population=population, fitness=fitness, generation=state.generation + 1
-        )
+    def tell(
+        self, key: PRNGKeyArray, state: SearchState, population: Population, fitness: PerIndividual
+    ) -> SearchState:
+        """The previous best, untouched, replaces the worst child."""
+        population, fitness = elitism(state.population, state.fitness, population, fitness)
+        return state.replace(population=population, fitness=fitness)
+
+    def _select(self, key: PRNGKeyArray, state: SearchState, pairs: int) -> tuple[Any, SearchState]:
+        """The parents' indices as `(2, pair)`, and the state, stopped if they mean nothing."""
+        selection = self.selection.func
+        size = {"size": self.tournament_size} if selection is tournament else {}
+        chosen = self.selection(key, state.fitness, 2 * pairs, **size)
+        checks.shaped("What selection returns", chosen, (2 * pairs,))
+        if not jnp.issubdtype(chosen.dtype, jnp.integer):
+            raise InputError(f"selection must return indices, as integers, not {chosen.dtype}.")
+        if selection is roulette:
+            state = state.stop_if(state.fitness.min() < 0, Status.NEGATIVE_FITNESS)
+        elif selection not in SELECTIONS.values():
+            strays = (chosen < 0) | (chosen >= self.population)
+            state = state.stop_if(strays.any(), Status.BAD_SELECTION)
+        return chosen.reshape(2, pairs), state
 
 
 def _operator(argument: str, value: Any, named: Mapping[str, Any]) -> Partial:

@@ -1,5 +1,7 @@
 """Particle swarm optimisation."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 from jaxtyping import PRNGKeyArray
@@ -9,57 +11,58 @@ from hijax.core import checks
 from hijax.core.pytree import static
 from hijax.kernels.draws import coarse_uniform
 from hijax.operators.mutation import redraw
-from hijax.problems.problem import PerIndividual, Population, Problem
-from hijax.problems.rows import Scalar
+from hijax.problems.problem import Problem
+from hijax.problems.task import PerIndividual, Population
 
 
 class PSOState(SearchState):
-    position: Population
     velocity: Population
     own_best: Population
     own_best_fitness: PerIndividual
-
-    @property
-    def best_fitness(self) -> Scalar:
-        return self.own_best_fitness.min()
 
 
 class PSO(Search):
     """A swarm: `v ← w v + c₁ r₁ (own best − x) + c₂ r₂ (swarm's best − x)`, then `x ← x + τ v`.
 
-    The defaults are the standard constricted swarm. Particles start at rest.
+    The defaults are the standard constricted swarm. Particles start at rest. It takes every
+    argument of `Search`, and:
 
     Args:
-        population: The number of particles.
-        inertia: w.
+        inertia: w, or `(first, last)` for one that changes evenly over the run.
         cognitive: c₁.
         social: c₂.
         time_step: τ.
         per_dimension: Whether r₁, r₂ ~ U(0, 1) are drawn for each weight, or once per particle.
         max_velocity: The limit on each component of v. By default, the width of any bounds.
         mutation_probability: A particle's chance of having one weight drawn afresh.
-        bounds: `(low, high)` for the positions, which also start within them.
-        initializer: "uniform" or "nguyen_widrow".
-        fitness: What to select on, if not the loss.
+        rebound: What a component of v is multiplied by where it takes a particle past a bound.
+            At 1, particles go on pressing against the bound, and the swarm tends to stick there.
 
     Examples:
-        >>> algorithm = hijax.pso(population=30, bounds=(-5, 5))
+        >>> bowl = hijax.Problem.from_function(lambda w: w @ w, dim=5, bounds=(-5, 5))
+        >>> bool(hijax.run(hijax.pso(inertia=(0.9, 0.4)), bowl, steps=300).loss[0, -1] < 1e-12)
+        True
 
     References:
         Kennedy and Eberhart (1995); Clerc and Kennedy (2002) for the constriction.
     """
 
-    inertia: float = 0.7298
+    inertia: Any = 0.7298
     cognitive: float = 1.49618
     social: float = 1.49618
     time_step: float = 1.0
     per_dimension: bool = static(default=True)
     max_velocity: float | None = None
     mutation_probability: float | None = None
+    rebound: float = -0.5
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("inertia", "cognitive", "social"):
+        if isinstance(self.inertia, tuple | list) and len(self.inertia) == 2:
+            self._set(inertia=tuple(self.inertia))
+        for end in self.inertia if self.has_schedule else [self.inertia]:
+            checks.number("inertia", end)
+        for name in ("cognitive", "social", "rebound"):
             checks.number(name, getattr(self, name))
         checks.positive("time_step", self.time_step)
         if self.max_velocity is not None:
@@ -67,44 +70,49 @@ class PSO(Search):
         if self.mutation_probability is not None:
             checks.probability("mutation_probability", self.mutation_probability)
 
-    def init(self, key: PRNGKeyArray, problem: Problem) -> PSOState:
-        first = self.first_generation(key, problem)
-        return PSOState.empty(
-            problem,
-            position=first.population,
-            velocity=jnp.zeros_like(first.population),
-            own_best=first.population,
-            own_best_fitness=first.fitness,
-            separate_fitness=not self.fitness.is_objective,
-        ).record(problem, first)
+    @property
+    def has_schedule(self) -> bool:
+        return isinstance(self.inertia, tuple)
 
-    def step(self, key: PRNGKeyArray, state: PSOState, problem: Problem) -> PSOState:
-        pull_key, mutate_key, fitness_key = jax.random.split(key, 3)
-        space = problem.within(self.bounds)
-
-        r1, r2 = coarse_uniform(
-            pull_key, 2, self.population, problem.dim if self.per_dimension else 1
+    def start(self, key: PRNGKeyArray, state: SearchState, problem: Problem) -> PSOState:
+        return PSOState(
+            **vars(state),
+            velocity=jnp.zeros_like(state.population),
+            own_best=state.population,
+            own_best_fitness=state.fitness,
         )
-        swarm_best = state.own_best[jnp.argmin(state.own_best_fitness)]
+
+    def ask(
+        self, key: PRNGKeyArray, state: PSOState, problem: Problem
+    ) -> tuple[Population, PSOState]:
+        x, inertia = state.population, self.inertia
+        if self.has_schedule:
+            inertia = inertia[0] + (inertia[1] - inertia[0]) * self.progress(state)
+        r1, r2 = coarse_uniform(key, 2, self.population, problem.dim if self.per_dimension else 1)
         velocity = self._limit(
-            self.inertia * state.velocity
-            + self.cognitive * r1 * (state.own_best - state.position)
-            + self.social * r2 * (swarm_best - state.position),
-            space,
+            inertia * state.velocity
+            + self.cognitive * r1 * (state.own_best - x)
+            + self.social * r2 * (state.best - x),
+            problem,
         )
-        position = space.clip(state.position + self.time_step * velocity)
+        x = x + self.time_step * velocity
+        if problem.bounds is not None:
+            velocity = jnp.where(problem.clip(x) == x, velocity, self.rebound * velocity)
         if self.mutation_probability is not None:
             chances = jnp.full(self.population, self.mutation_probability)
-            position = redraw(mutate_key, position, chances, space.bounds)
+            x = redraw(jax.random.fold_in(key, 1), x, chances, problem.bounds)
+        return x, state.replace(velocity=velocity)
 
-        new = self.fitness(fitness_key, position, problem)
-        improved = new.fitness < state.own_best_fitness
+    def tell(
+        self, key: PRNGKeyArray, state: PSOState, population: Population, fitness: PerIndividual
+    ) -> PSOState:
+        improved = fitness < state.own_best_fitness
         return state.replace(
-            position=new.population,
-            velocity=velocity,
-            own_best=jnp.where(improved[:, None], new.population, state.own_best),
-            own_best_fitness=jnp.where(improved, new.fitness, state.own_best_fitness),
-        ).record(problem, new)
+            population=population,
+            fitness=fitness,
+            own_best=jnp.where(improved[:, None], population, state.own_best),
+            own_best_fitness=jnp.where(improved, fitness, state.own_best_fitness),
+        )
 
     def _limit(self, velocity: Population, space: Problem) -> Population:
         limit = self.max_velocity

@@ -1,0 +1,86 @@
+"""Compile the loop for one device, or find it already compiled."""
+
+import dataclasses
+from typing import Any
+
+import jax
+import numpy as np
+
+from hijax.core import checks, programs
+from hijax.core.machine import check_memory
+from hijax.engine.arrays import shapes_of
+from hijax.engine.hardware import Hardware, free_memory
+from hijax.engine.lapack import turns
+from hijax.engine.loop import Block, Loop
+from hijax.engine.own_code import Code
+
+STATE_COPIES = 6
+"""A step's temporaries, with its input and output, are about this many times its state."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Program:
+    """`Loop.advance`, compiled.
+
+    Attributes:
+        block: The shapes of a block that has started.
+        turn: What to hold while it runs.
+    """
+
+    advance: Any
+    block: Block
+    turn: Any
+
+    @property
+    def state_bytes(self) -> int:
+        return _state_bytes(self.block)
+
+
+def advancing(
+    code: Code, block: Block, shared: Any, dtype: np.dtype, device: Any, hardware: Hardware
+) -> Program:
+    """The program for a `block` that is yet to start, and the problem and limits that it shares."""
+    given = shapes_of((block, *shared))
+
+    def make() -> Program:
+        loop = Loop(code, hardware.floats(dtype))
+        with checks.traceable():
+            begun = loop.start.eval_shape(*given)
+            check_memory(
+                STATE_COPIES * _state_bytes(begun) * hardware.threads // len(hardware.devices),
+                "The algorithm's state",
+                "Use a smaller population or network.",
+                free_memory(device),
+            )
+            begun = shapes_of(begun)
+            span = shapes_of((np.int32(0), np.int32(0)))
+            traced = _traced(loop.advance, device, hardware, begun, *given[1:], *span)
+        return Program(traced.lower().compile(), begun, turns(traced.jaxpr.jaxpr))
+
+    return programs.kept(_key("advance", code, given, device, hardware), make)
+
+
+def testing(code: Code, weights: np.ndarray, problem: Any, hardware: Hardware) -> Any:
+    """`Loop.test_losses`, compiled."""
+    given, device = shapes_of((weights, problem)), hardware.devices[0]
+
+    def make() -> Any:
+        loop = Loop(code, hardware.floats(weights.dtype))
+        return _traced(loop.test_losses, device, hardware, *given).lower().compile()
+
+    return programs.kept(_key("test", code, given, device, hardware), make)
+
+
+def _key(name: str, code: Code, given: Any, device: Any, hardware: Hardware) -> Any:
+    leaves, structure = jax.tree.flatten(given)
+    return name, code.key, structure, *leaves, device, hardware.workspace, hardware.options
+
+
+def _traced(function: Any, device: Any, hardware: Hardware, *shapes: Any) -> Any:
+    here = jax.sharding.SingleDeviceSharding(device)
+    jitted = jax.jit(function, in_shardings=here, compiler_options=dict(hardware.options))
+    return jitted.trace(*shapes)
+
+
+def _state_bytes(block: Block) -> int:
+    return sum(s.size * s.dtype.itemsize for s in jax.tree.leaves((block.state, block.outcome)))
