@@ -1,46 +1,17 @@
 """Control flow: branches, and the one definition of starting, stepping and stopping a run."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax.custom_batching import custom_vmap
 from jaxtyping import Array, PRNGKeyArray
 
 from hijax.algorithms.protocol import Algorithm, State, Status
 from hijax.core.errors import InputError
+from hijax.kernels.branches import choose, when
 from hijax.problems.problem import Problem
 
-T = TypeVar("T")
-
-
-def when(condition: Array, update: Callable[[T], T], value: T) -> T:
-    """`update(value)` if `condition` holds, else `value`.
-
-    Under `vmap`, `lax.cond` computes `update` always. This skips it unless some run in the batch
-    needs it.
-    """
-
-    def updated(old: T) -> T:
-        return choose(_for_this_run(condition), update(old), old)
-
-    return jax.lax.cond(_for_any_run(condition), updated, lambda old: old, value)
-
-
-@custom_vmap
-def _for_any_run(condition: Array) -> Array:
-    return condition
-
-
-@custom_vmap
-def _for_this_run(condition: Array) -> Array:
-    return jnp.array(True)  # a lone run is in the branch only if it needs it
-
-
-_for_any_run.def_vmap(lambda size, batched, conditions: (_for_any_run(conditions.any()), False))
-_for_this_run.def_vmap(lambda size, batched, conditions: (conditions, True))
+__all__ = ["advanced", "judged", "started", "status_under_limits", "stepped", "trained", "when"]
 
 
 def started(algorithm: Algorithm, key: PRNGKeyArray, problem: Problem) -> Any:
@@ -102,11 +73,6 @@ def trained(algorithm: Algorithm, key: PRNGKeyArray, problem: Problem) -> Any:
     return jax.lax.while_loop(
         lambda state: state.running, step, started(algorithm, init_key, problem)
     )
-
-
-def choose(condition: Array, chosen: T, otherwise: T) -> T:
-    """`jnp.where` for two states of one run."""
-    return jax.tree.map(partial(jnp.where, condition), chosen, otherwise)
 
 
 def _within_bounds(state: State, before: State, problem: Problem) -> State:

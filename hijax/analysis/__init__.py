@@ -2,6 +2,7 @@
 
 from hijax.analysis.comparison import Comparison, compare
 from hijax.analysis.pairs import compare_samples
+from hijax.analysis.ranks import Ranks, rank_methods
 from hijax.analysis.runs import Runs
 from hijax.analysis.statistics import (
     Estimate,
@@ -18,6 +19,7 @@ from hijax.analysis.statistics import (
 __all__ = [
     "Comparison",
     "Estimate",
+    "Ranks",
     "Runs",
     "compare",
     "compare_samples",
@@ -26,6 +28,7 @@ __all__ = [
     "interquartile_mean",
     "median",
     "probability_of_improvement",
+    "rank_methods",
     "solved_by",
     "success_rate",
     "wilson",

@@ -55,7 +55,7 @@ class Comparison:
 
     @property
     def shown(self) -> dict[str, Runs]:
-        """The methods that the figures show: all, or eight spread from the best to the worst."""
+        """The methods that the figures show: all, or twelve spread from the best to the worst."""
         ranks = np.linspace(0, len(self.ranking) - 1, MOST_SHOWN).round().astype(int)
         names = {self.ranking[rank] for rank in ranks}
         return {name: runs for name, runs in self.methods.items() if name in names}

@@ -16,6 +16,7 @@ from hijax.analysis.style import line_styles, log_scale, plain_log_ticks
 QUARTILES = (0.25, 0.5, 0.75)
 AXIS_LABELS = {"step": "Steps", "cost": "Cost (forward passes)"}
 POINTS = 120
+MOST_BANDS = 8  # More would hide one another, so only the medians are drawn.
 LARGEST_DRAWN = 5000  # More runs than this would not move a band visibly.
 
 
@@ -31,7 +32,7 @@ def bands(axes: Axes, curves: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> No
         axes.update_datalim(np.column_stack([np.tile(x, 2), np.concatenate([low, high])]))
     axes.autoscale_view()
     bottom, top = axes.set_ylim(axes.get_ylim())
-    for name, style in line_styles(curves).items():
+    for name, style in line_styles(curves if len(curves) <= MOST_BANDS else ()).items():
         x, (low, _, high) = curves[name][0], np.clip(quartiles[name], bottom, top)
         axes.fill_between(x, low, high, where=low < top, color=style["color"], alpha=0.18, lw=0)
 

@@ -1,6 +1,7 @@
 """The report on a sweep: for each problem, its cells compared and drawn over the grid."""
 
 import itertools
+import json
 from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,9 +13,13 @@ from matplotlib.figure import Figure
 
 from hijax.algorithms.protocol import Status
 from hijax.analysis import plots, style, tables
+from hijax.analysis.bias import bias_table, has_shifts
 from hijax.analysis.comparison import MOST_SHOWN, Comparison, compare
+from hijax.analysis.latex import as_latex
 from hijax.analysis.provenance import problem_dims
-from hijax.analysis.runs import Runs, by_label, cell_labels
+from hijax.analysis.runs import Runs, by_label, cell_labels, method_name
+from hijax.analysis.study import Standing, Study
+from hijax.analysis.study_figures import study_figures
 from hijax.core.errors import InputError
 
 HISTORY_BYTES = 2**29
@@ -26,6 +31,10 @@ MEASURES = {
     "solved": "Solved (%)",
     "cost": "Expected cost to solve",
 }
+BIAS = (
+    "Each ratio is a method's mean error with the optimum shifted, over that without. A geometric "
+    "mean over 10 means that the method is biased to the centre (Kudela's test)."
+)
 
 
 class Part(NamedTuple):
@@ -42,20 +51,25 @@ def write_report(
     *,
     target: float | None = None,
     cost: float | None = None,
+    reference: str | None = None,
 ) -> list[Part]:
     """Write report.md, with its figures and CSV tables, and return each problem's part.
+
+    Over several problems, a last part has no problem, and ranks the methods on them all.
 
     Args:
         result: From `hijax.load`, `hijax.sweep` or `hijax.run`.
         folder: Where to write. Several problems get a subfolder each.
         target: As for `compare`.
         cost: As for `compare`.
+        reference: Over several problems, the method whose wins and losses are counted.
     """
     if (result["status"] == Status.RUNNING).all():
         raise InputError(f"No run is finished yet. {result.attrs.get('missing', '')}")
-    text, parts = ["# Report"], []
+    text, parts, standings, dims = ["# Report"], [], [], problem_dims(result)
     if result.attrs.get("missing"):
         text.append(f"**Unfinished.** {result.attrs['missing']}")
+    heading = len(text)
     for index, (problem, cells) in enumerate(_problems(result)):
         place = "." if problem is None else f"problem-{index + 1}"
         methods, notes = _read(cells)
@@ -68,9 +82,60 @@ def write_report(
             names = [*comparison.write(Path(folder, place)), *figures]
             text += [f"![{name}]({place}/{name}.png)" for name in names]
             text.append(comparison.markdown())
+            if problem is not None:
+                named = {label: method_name(label, cells, dims) for label in methods}
+                standings.append(Standing.of(problem, comparison, named))
+                Study(standings, reference)  # it refuses a misspelt name before more is drawn
         parts.append(_part(problem, comparison, notes))
+    if len(standings) > 1 and len((study := Study(standings, reference)).methods) > 1:
+        notes = [study.caption(), *_mixed_hybrids(result)]
+        text[heading:heading] = _write_study(study, notes, Path(folder))
+        parts.append(Part(None, study.summary(), notes))
+    elif reference is not None:
+        raise InputError("A reference needs a sweep of several methods on several problems.")
+    if has_shifts(result):
+        bias = bias_table(result)
+        tables.write_csv(bias, Path(folder, "centre-bias.csv"))
+        text[heading:heading] = ["## Bias to the centre", BIAS, tables.as_markdown(bias)]
+        parts.append(Part(None, bias.iloc[:, :3], [BIAS]))
     Path(folder, "report.md").write_text("\n\n".join(text) + "\n", encoding="utf-8")
     return parts
+
+
+def _write_study(study: Study, notes: list[str], folder: Path) -> list[str]:
+    """Write the files on all the problems together, and return their part of report.md."""
+    figures, mean = study_figures(study), study.ranks.mean
+    style.save_figures(figures, folder)
+    frames = {
+        "ranks": pd.DataFrame({"algorithm": mean.index, "mean_rank": mean.to_numpy()}),
+        "rank-pairs": study.ranks.pairs,
+        "summary": study.summary(),
+        "medians": study.quantile(0.5).reset_index(names="Problem", allow_duplicates=True),
+    }
+    for name, frame in frames.items():
+        tables.write_csv(frame, folder / f"{name}.csv")
+    (folder / "table.tex").write_text(as_latex(study), encoding="utf-8")
+    return [
+        "## All problems",
+        *map(tables.escape, notes),
+        tables.as_markdown(study.summary()),
+        *(f"![{name}]({name}.png)" for name in figures),
+    ]
+
+
+def _mixed_hybrids(result: xr.Dataset) -> list[str]:
+    """A note if some searches train every individual before they train their best, and some not."""
+    described = json.loads(result.attrs.get("algorithm", "{}"))
+    chains = {k: v for k, v in described.items() if isinstance(v, dict) and "stages" in v}
+    fitnesses = {name: chain["stages"][0].get("fitness") for name, chain in chains.items()}
+    training = [name for name, fitness in fitnesses.items() if fitness and fitness["trainer"]]
+    others = [name for name, fitness in fitnesses.items() if fitness and not fitness["trainer"]]
+    if not training or not others:
+        return []
+    return [
+        f"These hybrids are of two kinds. In {', '.join(training)}, as in the papers, every "
+        f"individual is trained before it is ranked. In {', '.join(others)}, none is."
+    ]
 
 
 def _part(problem: str | None, comparison: Comparison | None, notes: list[str]) -> Part:
@@ -102,7 +167,7 @@ def _problems(result: xr.Dataset) -> list[tuple[str | None, xr.Dataset]]:
 
 def _read(cells: xr.Dataset) -> tuple[dict[str, Runs], list[str]]:
     """The finished runs of each distinct cell, and notes on what was left out."""
-    notes, records = [], cells.sizes["step"]
+    notes, records = _mixed_hybrids(cells), cells.sizes["step"]
     fitting = max(2, HISTORY_BYTES * records // (cells["loss"].nbytes + cells["cost"].nbytes))
     if fitting < records:
         cells = cells.isel(step=np.linspace(0, records - 1, fitting).round().astype(int))

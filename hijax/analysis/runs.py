@@ -1,6 +1,7 @@
 """One method's runs as plain arrays, and what can be read off their histories."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -36,6 +37,7 @@ class Runs:
         algorithm: Its settings, as JSON.
         origin: The problem, if the result says.
         seconds: The time that a run took on average, if that is known.
+        minimum: The least loss that the problem has, if that is known.
     """
 
     loss: np.ndarray
@@ -52,6 +54,7 @@ class Runs:
     algorithm: str | None = None
     origin: Origin | None = None
     seconds: float | None = None
+    minimum: float | None = None
 
     @classmethod
     def of(cls, result: "xr.Dataset | Self", curve: str = "loss") -> Self:
@@ -92,6 +95,7 @@ class Runs:
             follows_limits=bool(np.any(fact(result, "follows_limits"))),
             origin=Origin.of(result),
             seconds=_seconds_per_run(result),
+            minimum=_minimum(result),
         )
         finished = runs.status != Status.RUNNING
         return runs if finished.all() else runs[finished]
@@ -203,6 +207,11 @@ class Runs:
         return (record > 0) & (taken > 1)
 
 
+def _minimum(result: xr.Dataset) -> float | None:
+    values = np.unique(np.asarray(fact(result, "problem_minimum"), float))
+    return float(values[0]) if len(values) == 1 and np.isfinite(values[0]) else None
+
+
 def _seconds_per_run(result: xr.Dataset) -> float | None:
     if "label" in result.coords:
         return json.loads(result.attrs.get("seconds_per_run", "{}")).get(result["label"].item())
@@ -228,3 +237,17 @@ def by_label(result: xr.Dataset) -> dict[str, Runs]:
         if label not in methods:  # A setting that an algorithm lacks repeats its runs.
             methods[str(label)] = Runs.of(cells.isel(dict(zip(labels.dims, index, strict=True))))
     return methods
+
+
+def method_name(label: str, problem: xr.Dataset, dims: Iterable[str]) -> str:
+    """A cell's label, less the parts that say which `problem` along those `dims` it is."""
+    padded = f", {label}, "
+    for dim in dims:
+        value = problem[dim].item()
+        # Among floats, a whole number was labelled as it was given.
+        spellings = (
+            [value, int(value)] if isinstance(value, float) and value.is_integer() else [value]
+        )
+        for spelling in spellings:
+            padded = padded.replace(f", {dim.removesuffix('_setting')}={spelling}, ", ", ")
+    return padded[2:-2] or "Runs"

@@ -15,8 +15,11 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-# Okabe and Ito's palette. Dashes tell the lines apart in grey print as well.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777")
+# Okabe and Ito's palette, then four of Tol's. Dashes tell the lines apart in grey print as well.
+COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777"),
+    *("#882255", "#999933", "#332288", "#44AA99"),
+)
 DASHES = ("-", (0, (5, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1)), (0, (3, 1, 1, 1, 1, 1)))
 SETTINGS: Any = {
     "text.parse_math": False,
@@ -76,15 +79,15 @@ def legend(figure: Figure) -> None:
     )
 
 
-def log_scale(axes: Axes, which: str) -> None:
+def log_scale(axes: Axes, which: str, ticks: int = 8) -> None:
     """Make the "x" or "y" axis logarithmic, with ticks in plain text."""
     axes.set(**{f"{which}scale": "log"})
-    plain_log_ticks(getattr(axes, f"{which}axis"))
+    plain_log_ticks(getattr(axes, f"{which}axis"), ticks)
 
 
-def plain_log_ticks(axis: Axis) -> None:
+def plain_log_ticks(axis: Axis, ticks: int = 8) -> None:
     """Label a logarithmic axis without Matplotlib's mathematical text."""
-    axis.set_major_locator(_LogLocator())
+    axis.set_major_locator(_LogLocator(numticks=ticks))
     axis.set_major_formatter(_LogFormatter())
     axis.set_minor_locator(ticker.NullLocator())
 
@@ -111,7 +114,7 @@ class _LogLocator(ticker.LogLocator):
         if high < 6 * low:
             return [tick for tick in ticker.MaxNLocator(5).tick_values(low, high) if tick > 0]
         multiples = (1, 2, 5) if high < 100 * low else (1,)
-        return ticker.LogLocator(subs=multiples, numticks=8).tick_values(low, high)
+        return ticker.LogLocator(subs=multiples, numticks=self.numticks).tick_values(low, high)  # type: ignore[attr-defined]
 
 
 class _LogFormatter(ticker.Formatter):

@@ -36,7 +36,9 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
             for field, suffix in enumerate(("", ", low", ", high")):
                 columns[f"{name}{suffix}"] = [scale * estimate[field] for estimate in column]
         else:
-            columns[str(name)] = [as_plain_text(c) if isinstance(c, str) else c for c in column]
+            columns[as_plain_text(str(name))] = [
+                as_plain_text(c) if isinstance(c, str) else c for c in column
+            ]
     pd.DataFrame(columns).to_csv(path, index=False)
 
 

@@ -21,7 +21,8 @@ def compare(
     method: Annotated[
         list[str] | None,
         typer.Option(
-            help="An algorithm; repeatable.", show_default="bp, lm, ga_bp, pso_bp, hi, memetic_lm"
+            help="An algorithm such as gwo_bp, or FILE.py:NAME; repeatable.",
+            show_default="bp, lm, ga_bp, pso_bp, hi, memetic_lm",
         ),
     ] = None,
     seeds: Annotated[int, typer.Option(help="Runs of each method, each on its own split.")] = 20,

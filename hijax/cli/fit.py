@@ -18,7 +18,9 @@ FILES = ("model.npz", "metrics.json", "predictions.csv", "report.html")
 def fit(
     table: options.TablePath,
     out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("model"),
-    method: Annotated[str, typer.Option(help="auto, or an algorithm such as ga_bp.")] = "auto",
+    method: Annotated[
+        str, typer.Option(help="auto, an algorithm such as gwo_bp, or FILE.py:NAME.")
+    ] = "auto",
     hidden: Annotated[
         str | None, typer.Option(help="Hidden units, such as 10 or 16,8; or 'search'.")
     ] = None,

@@ -20,7 +20,16 @@ OF_A_PROBLEM = [
     "test-pairs.csv",
     *figures("convergence", "solved", *GRIDS),
 ]
-FILES = ["report.md", *OF_A_PROBLEM, *(f"problem-[0-9]*/{name}" for name in OF_A_PROBLEM)]
+OF_A_STUDY = [
+    *("table.tex", "ranks.csv", "rank-pairs.csv", "medians.csv", "centre-bias.csv"),
+    *figures("critical-difference", "boxes", "targets"),
+]
+FILES = [
+    "report.md",
+    *OF_A_STUDY,
+    *OF_A_PROBLEM,
+    *(f"problem-[0-9]*/{name}" for name in OF_A_PROBLEM),
+]
 
 
 def report(
@@ -36,6 +45,10 @@ def report(
         float | None,
         typer.Option(help="The cost to compare at.", show_default="the most that all were allowed"),
     ] = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(help="The method whose wins and losses are counted.", show_default="the best"),
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Make tables and figures from a stored sweep, finished or not."""
@@ -48,13 +61,15 @@ def report(
 
     result = load(sweep, weights=False, warn=False)
     with output.staged() as folder:
-        parts = write_report(result, folder, target=target, cost=cost)
+        parts = write_report(result, folder, target=target, cost=cost, reference=reference)
     if result.attrs.get("missing"):
         print(f"Unfinished: {result.attrs['missing']}\n")
-    for problem, summary, notes in parts:
+    overall = [part for part in parts if part.problem is None]
+    for problem, summary, notes in overall or parts:
         print(*filter(None, [problem, *notes]), sep="\n")
         if summary is not None:
-            print_table(as_text(summary.filter(PRINTED).head(MOST_PRINTED)))
+            shown = summary.filter(PRINTED) if "Runs" in summary else summary
+            print_table(as_text(shown.head(MOST_PRINTED)))
             hidden = len(summary) - MOST_PRINTED
             print(f"{hidden:,} more are in the report.\n" if hidden > 0 else "")
     print(f"Figures, tests and report: {out / 'report.md'}")

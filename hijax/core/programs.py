@@ -5,16 +5,22 @@ thousands of programs, so ours are made from throwaway functions and held only h
 """
 
 import functools
+import itertools
 import os
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
+
+import jax
 
 from hijax.core.errors import InputError
 
 T = TypeVar("T")
 
 MOST_PROGRAMS = 64
+
+CLEAR_EVERY = 200
+"""JAX keeps its trace of every jax.numpy function at every shape for good: 0.3 MiB a program."""
 
 
 class _Slot:
@@ -28,6 +34,7 @@ def _slot(key: Hashable) -> _Slot:
     return _Slot()
 
 
+_made = itertools.count(1)
 _finding = threading.Lock()
 _first_process = functools.cache(os.getpid)
 
@@ -40,6 +47,8 @@ def kept(key: Hashable, make: Callable[[], T]) -> T:
     with slot.lock:
         if slot.program is None:
             slot.program = make()
+            if next(_made) % CLEAR_EVERY == 0:
+                jax.clear_caches()
         return slot.program
 
 

@@ -31,10 +31,6 @@ class Program:
     block: Block
     turn: Any
 
-    @property
-    def state_bytes(self) -> int:
-        return _state_bytes(self.block)
-
 
 def advancing(
     code: Code, block: Block, shared: Any, dtype: np.dtype, device: Any, hardware: Hardware
@@ -47,7 +43,7 @@ def advancing(
         with checks.traceable():
             begun = loop.start.eval_shape(*given)
             check_memory(
-                STATE_COPIES * _state_bytes(begun) * hardware.threads // len(hardware.devices),
+                STATE_COPIES * bytes_of(begun.state) * hardware.threads // len(hardware.devices),
                 "The algorithm's state",
                 "Use a smaller population or network.",
                 free_memory(device),
@@ -82,5 +78,6 @@ def _traced(function: Any, device: Any, hardware: Hardware, *shapes: Any) -> Any
     return jitted.trace(*shapes)
 
 
-def _state_bytes(block: Block) -> int:
-    return sum(s.size * s.dtype.itemsize for s in jax.tree.leaves((block.state, block.outcome)))
+def bytes_of(shapes: Any) -> int:
+    """The size of the arrays that have these shapes."""
+    return sum(each.size * each.dtype.itemsize for each in jax.tree.leaves(shapes))

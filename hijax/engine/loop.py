@@ -7,10 +7,11 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array
 
-from hijax.algorithms.control import choose, judged, started, status_under_limits, stepped
+from hijax.algorithms.control import judged, started, status_under_limits, stepped
 from hijax.algorithms.protocol import Algorithm, State, Status
 from hijax.engine.own_code import Code
 from hijax.engine.steps import Limits, curves_of, step_key
+from hijax.kernels.branches import choose
 from hijax.problems.problem import Problem
 
 RECORDS = 256

@@ -6,9 +6,11 @@ from typing import Any
 import jax
 import numpy as np
 
+from hijax.algorithms.protocol import Algorithm, follows_limits
 from hijax.core.copies import content_digest, digest, name_of
 from hijax.engine import own_code
 from hijax.problems.functions import Function, PythonFunction
+from hijax.problems.per_seed import PerSeed
 from hijax.problems.problem import Problem
 from hijax.problems.rows import Rows
 
@@ -26,6 +28,21 @@ def problem_digests(problems: Sequence[Problem]) -> list[str]:
         + (f"/{digest(_contents(problem.test))}" if problem.test else "")
         for problem in problems
     ]
+
+
+def family_digest(problems: PerSeed) -> str:
+    """One mark for all the seeds' problems, which the first two stand for."""
+    first, second = (problem_digests([problems.make(seed)])[0].split("/") for seed in (0, 1))
+    return "/".join(digest(pair) for pair in zip(first, second, strict=True))
+
+
+def facts(algorithm: Algorithm, problem: Problem, mark: str) -> dict[str, Any]:
+    """What a result records for comparisons, given its problem's digest."""
+    return {
+        "problem_digest": mark,
+        "problem_minimum": None if problem.minimum is None else float(problem.minimum),
+        "follows_limits": int(follows_limits(algorithm)),
+    }
 
 
 def _code(problem: Problem) -> str:

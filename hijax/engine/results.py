@@ -1,7 +1,7 @@
 """Results as xarray datasets."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,9 +43,16 @@ def bytes_per_run(limits: Limits, dim: int, dtype: np.dtype) -> int:
     return records * 8 + (2 * records + dim) * dtype.itemsize + 32
 
 
-def with_fact(result: xr.Dataset, name: str, values: Any, dims: tuple[str, ...]) -> xr.Dataset:
-    """`result` with an attribute or, if the `values` along `dims` differ, a coordinate."""
-    values = np.reshape(values, [result.sizes[dim] for dim in dims])
-    if len(np.unique(values)) == 1:
-        return result.assign_attrs({name: values.flat[0].item()})
-    return result.assign_coords({name: (dims, values)})
+def with_facts(
+    result: xr.Dataset, facts: Sequence[Mapping[str, Any]], dims: tuple[str, ...]
+) -> xr.Dataset:
+    """`result` with each fact as an attribute or, if it varies along `dims`, as a coordinate."""
+    for name in facts[0]:
+        values = [each[name] for each in facts]
+        if len(set(values)) > 1:
+            known = [np.nan if value is None else value for value in values]
+            shape = [result.sizes[dim] for dim in dims]
+            result = result.assign_coords({name: (dims, np.reshape(known, shape))})
+        elif values[0] is not None:
+            result = result.assign_attrs({name: values[0]})
+    return result

@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from hijax.algorithms.protocol import Algorithm, check_algorithm, follows_limits
+from hijax.algorithms.protocol import Algorithm, check_algorithm
 from hijax.core.errors import InputError
 from hijax.core.machine import check_memory
-from hijax.engine import own_code, request, results
+from hijax.engine import own_code, provenance, request, results
 from hijax.engine.hardware import Hardware
 from hijax.engine.progress import progress_bar
-from hijax.engine.provenance import problem_digests
 from hijax.engine.schedule import Job, execute
+from hijax.problems.per_seed import PerSeed
 from hijax.problems.problem import Problem
 
 
 def run(
     algorithm: Algorithm,
-    problem: Problem | Sequence[Problem],
+    problem: Problem | PerSeed | Sequence[Problem],
     seeds: int | Iterable[int] = 1,
     steps: int | None = None,
     *,
@@ -60,26 +60,21 @@ def run(
         >>> bool((result.status == hijax.Status.TARGET).mean() > 0.9)
         True
     """
-    listed = isinstance(problem, Sequence)
-    problems: Any = problem if listed else [problem]
     check_algorithm("algorithm", algorithm)
-    request.check_problems(problems)
     seeds, dtype = request.seed_array(seeds), request.float_dtype(dtype)
     stopping = request.Stopping(steps, target, budget, every)
-    algorithm = algorithm.prepare(problems[0], stopping.steps)
-
-    if paired and len(seeds) != len(problems):
-        raise InputError(f"paired needs a seed per problem: {len(problems)}, not {len(seeds)}.")
-    crossed = listed and not paired
-    axes = {"problem": np.arange(len(problems))} if crossed else {}
-    count = len(seeds) * (len(problems) if crossed else 1)
+    problems, problem_of, axes = _lay_out(problem, seeds, paired)
+    algorithm, count = algorithm.prepare(problems[0], stopping.steps), len(problem_of)
     check_memory(
         count * results.bytes_per_run(stopping.limits, problems[0].dim, dtype),
         f"The history of {count:,} runs",
         "Thin it with every=, take fewer steps or seeds, or use hijax.sweep with out=.",
     )
     code = own_code.read(algorithm, problems[0], dtype)
-    digests = problem_digests(problems)
+    if isinstance(problem, PerSeed):
+        digests = [provenance.family_digest(problem)] * len(problems)
+    else:
+        digests = provenance.problem_digests(problems)
     hardware = hardware or Hardware.find()
     hardware = hardware.serial() if problems[0].calls_python else hardware
     job = Job(
@@ -88,7 +83,7 @@ def run(
         problems=problems,
         seeds=np.resize(seeds, count),
         algorithm_of=np.zeros(count, np.int32),
-        problem_of=np.arange(count) // (1 if paired else len(seeds)),
+        problem_of=problem_of,
         limits=stopping.limits,
         dtype=dtype,
         hardware=hardware,
@@ -99,8 +94,27 @@ def run(
     if stopping.steps is None:
         records.trim()
     attributes = request.attributes(algorithm, problems[0], stopping, dtype, hardware)
-    attributes["follows_limits"] = int(follows_limits(algorithm))
     attributes["seconds_per_run"] = records.seconds * min(hardware.threads, count) / count
     result = results.to_dataset(records, axes | {"seed": seeds.astype(np.int64)}, attributes)
-    along = ("problem",) if crossed else ("seed",) if paired else ()
-    return results.with_fact(result, "problem_digest", digests, along)
+    facts = [provenance.facts(algorithm, *pair) for pair in zip(problems, digests, strict=True)]
+    if axes or len(facts) == 1:
+        return results.with_facts(result, facts, tuple(axes))
+    return results.with_facts(result, [facts[place] for place in problem_of], ("seed",))
+
+
+def _lay_out(
+    problem: Any, seeds: np.ndarray, paired: bool
+) -> tuple[Sequence[Problem], np.ndarray, dict[str, np.ndarray]]:
+    """The problems, each run's place among them, and any dimension that they add."""
+    if isinstance(problem, PerSeed):
+        problems, places = problem.of_seeds(seeds)
+        request.check_problems(problems)
+        return problems, places, {}
+    listed = problem if isinstance(problem, Sequence) else [problem]
+    request.check_problems(listed)
+    places = np.arange(len(listed))
+    if paired and len(seeds) != len(listed):
+        raise InputError(f"paired needs a seed per problem: {len(listed)}, not {len(seeds)}.")
+    if paired:
+        return listed, places, {}
+    return listed, places.repeat(len(seeds)), {"problem": places} if listed is problem else {}

@@ -41,6 +41,8 @@ class Job:
         algorithms: Prepared algorithms that differ only in their numbers.
         problems: Problems that differ only in their data.
         block: Runs to a compiled call.
+        is_per_run: Whether each run carries its problem even if there is only one, so that the
+            job shares the compile of one with several.
     """
 
     code: Code
@@ -53,6 +55,7 @@ class Job:
     dtype: np.dtype
     hardware: Hardware
     block: int
+    is_per_run: bool = False
 
 
 def execute(job: Job, on_progress: Callable[[float], None] = lambda runs: None) -> Records:
@@ -62,7 +65,7 @@ def execute(job: Job, on_progress: Callable[[float], None] = lambda runs: None) 
     blocks = -(-count // job.block)
     # An accelerator's one block already fills it, and repacking would go through the host.
     on_cpu = job.hardware.devices[0].platform == "cpu"
-    most = int(np.clip(WAVE_BYTES // driver.state_bytes, 1, WAVE)) if on_cpu else 1
+    most = int(np.clip(WAVE_BYTES // driver.block_bytes, 1, WAVE)) if on_cpu else 1
     rounds = -(-blocks // (threads * most))
     size = job.block * -(-blocks // (threads * rounds))
     waves = [np.arange(first, min(first + size, count)) for first in range(0, count, size)]
@@ -140,7 +143,7 @@ class _Driver:
         self.job, self.on_progress = job, on_progress
         self.cancelled = threading.Event()
         self.algorithms = _stack(job.algorithms, job.dtype)
-        several = len(job.problems) > 1
+        several = job.is_per_run or len(job.problems) > 1
         self.own_problems = _stack(job.problems, job.dtype) if several else None
         problem = None if several else _leaves(job.problems[0], job.dtype)
         shared = problem, job.limits.in_dtype(job.dtype)
@@ -157,7 +160,7 @@ class _Driver:
                 self.programs[device] = program
                 self.shared[device], self.blank[device] = jax.device_put((shared, blank), device)
         self.compile_seconds = time.perf_counter() - began
-        self.state_bytes, self.outcome = program.state_bytes, program.block.outcome
+        self.block_bytes, self.outcome = compiling.bytes_of(program.block), program.block.outcome
         task = job.problems[0].train
         is_python = isinstance(task, PythonFunction)
         self.raising: Any = task.call.raising if is_python else contextlib.nullcontext  # type: ignore[attr-defined]

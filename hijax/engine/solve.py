@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, PRNGKeyArray
 
-from hijax.algorithms.control import choose, judged, started, status_under_limits, stepped, when
+from hijax.algorithms.control import judged, started, status_under_limits, stepped, when
 from hijax.algorithms.protocol import Algorithm, State, check_algorithm
 from hijax.core import checks, programs
 from hijax.core.errors import InputError
@@ -16,6 +16,7 @@ from hijax.engine.arrays import as_arrays, shapes_of
 from hijax.engine.own_code import holds_own_code
 from hijax.engine.request import MAX_STEPS, Stopping
 from hijax.engine.steps import Limits, curves_of, step_key
+from hijax.kernels.branches import choose
 from hijax.problems.problem import Problem
 
 _SPREAD = np.uint32(0x9E3779B9)

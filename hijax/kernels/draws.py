@@ -5,6 +5,7 @@ seed the same stream in both dtypes.
 """
 
 import math
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -15,6 +16,18 @@ def uniform(key: PRNGKeyArray, *shape: int) -> Array:
     """Draws from U[0, 1), in the run's dtype."""
     top_bits = (_words(key, math.prod(shape)) >> 8).astype(jnp.int32)
     return top_bits.astype(float).reshape(shape) * 2.0**-24
+
+
+def open_uniform(key: PRNGKeyArray, *shape: int) -> Array:
+    """Draws from U(0, 1) that are never 0, to divide by or to invert a distribution at."""
+    top_bits = (_words(key, math.prod(shape)) >> 9).astype(jnp.int32)
+    return (top_bits.astype(float).reshape(shape) + 0.5) * 2.0**-23
+
+
+def normal(key: PRNGKeyArray, *shape: int) -> Array:
+    """Draws from N(0, 1), which are never 0."""
+    share = open_uniform(key, *shape).astype(jnp.float32)
+    return jax.lax.optimization_barrier(2**0.5 * jax.lax.erf_inv(2 * share - 1)).astype(float)
 
 
 def coarse_uniform(key: PRNGKeyArray, *shape: int) -> Array:
@@ -29,9 +42,9 @@ def _words(key: PRNGKeyArray, count: int) -> Array:
     return jax.lax.optimization_barrier(jax.random.bits(key, (count,), jnp.uint32))
 
 
-def to_index(share: Array, count: int) -> Array:
+def to_index(share: Array, count: Any) -> Array:
     """Uniform draws as whole numbers below `count`."""
-    return jnp.minimum((share * count).astype(jnp.int32), count - 1)
+    return jnp.minimum(share * count, count - 1).astype(jnp.int32)
 
 
 def to_one_hot(share: Array, count: int) -> Array:

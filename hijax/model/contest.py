@@ -4,19 +4,20 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from hijax import analysis
-from hijax.algorithms import ALGORITHMS
 from hijax.algorithms.hybrids.chain import GENERATIONS
 from hijax.algorithms.least_squares.lm import lm
 from hijax.algorithms.protocol import Algorithm
 from hijax.algorithms.search.fitness import Fitness
 from hijax.core import checks
 from hijax.core.errors import InputError
+from hijax.core.own_files import OwnFiles
 from hijax.engine.hardware import Hardware
 from hijax.engine.run import run
 from hijax.model import scores
@@ -30,6 +31,7 @@ from hijax.tables.splitting import Split
 
 METHODS = ("bp", "lm", "ga_bp", "pso_bp", "hi", "memetic_lm")
 HYBRIDS = ("ga_bp", "pso_bp")
+UNTRAINED = "the search's own defaults, ranking untrained weights; then LM"
 LINEAR = "linear baseline"
 LEAST_GENERATIONS = 5
 WORK, LEAST_BUDGET = 1e9, 2000  # the default budget × rows × weights stays under WORK if it can
@@ -94,7 +96,10 @@ def run_contest(
         on_start: Called with each method's name as it starts.
     """
     split = split or Split()
-    _check(samples, methods, seeds, split, validation_fraction)
+    files = OwnFiles(Path())
+    for name in methods:  # a misspelt one is refused before the rows are encoded
+        named_algorithm(name, {}, files)
+    _check(samples, seeds, split, validation_fraction)
     parts = [split.rows(samples, seed)[0] for seed in range(seeds)]
     data = [Encoded.learn(samples.take(fitting), min_max) for fitting, _ in parts]
     width = max(each.width for each in data)
@@ -107,7 +112,8 @@ def run_contest(
     checks.positive("budget", budget)
     hybrid_settings, hybrid_text = _fit_search_to(budget, problems[0])
     algorithms = {
-        name: named_algorithm(name, hybrid_settings if name in HYBRIDS else {}) for name in methods
+        name: named_algorithm(name, hybrid_settings if name in HYBRIDS else {}, files)
+        for name in methods
     }
     for algorithm in algorithms.values():
         algorithm.prepare(problems[0], None)  # any refusal comes before the long work
@@ -128,16 +134,12 @@ def run_contest(
             f"{set_aside:,} validation and {len(parts[0][1]):,} test rows"
         ],
         "Budget": [f"{budget:,.0f} forward passes a run"],
-        "Hybrids": [hybrid_text] if set(HYBRIDS) & set(methods) else [],
+        "Hybrids": _hybrids_in_words(methods, hybrid_text),
     }
     return Contest(samples, facts, runs, pd.DataFrame(found), measure)
 
 
-def _check(
-    samples: Samples, methods: Sequence[str], seeds: int, split: Split, validation_fraction: float
-) -> None:
-    for name in methods:
-        checks.choice("method", name, ALGORITHMS)
+def _check(samples: Samples, seeds: int, split: Split, validation_fraction: float) -> None:
     checks.count("seeds", seeds, least=2)
     checks.number("--validation-fraction", validation_fraction, 0, 0.5)
     if not split.test_fraction:
@@ -170,6 +172,13 @@ def _fit_search_to(budget: float, problem: Problem) -> tuple[dict[str, object], 
         settings["fitness"], fitness = Fitness(loss="sae"), "without training"
     search = f"{GENERATIONS} generations or half the budget"
     return settings, f"{search}, with fitness {fitness}; then LM"
+
+
+def _hybrids_in_words(methods: Sequence[str], of_the_papers: str) -> list[str]:
+    papers = [name for name in methods if name in HYBRIDS]
+    others = [name for name in methods if name.endswith("_bp") and name not in HYBRIDS]
+    kinds = [(papers, f"the papers' search for {of_the_papers}"), (others, UNTRAINED)]
+    return [f"{', '.join(names)}: {text}" for names, text in kinds if names]
 
 
 def _run_each(

@@ -3,20 +3,21 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import optax
 
-from hijax.algorithms import ALGORITHMS
 from hijax.algorithms.gradient.bp import bp
 from hijax.algorithms.least_squares.bayesian_lm import bayesian_lm
 from hijax.algorithms.protocol import Algorithm
 from hijax.core import checks
 from hijax.core.errors import InputError
+from hijax.core.own_files import OwnFiles
 from hijax.core.settings import with_settings
 from hijax.networks.mlp import MLP, hidden_sizes, layer_sizes
-from hijax.sweeps.factories import AlgorithmFactory
+from hijax.sweeps.factories import AlgorithmFactory, find_algorithm
 from hijax.tables.samples import Samples
 
 AUTO, SEARCH, DECAY = "auto", "search", "weight_decay"
@@ -35,7 +36,7 @@ class Method:
     """How to train. Whatever is left unset is chosen from the table's size.
 
     Attributes:
-        algorithm: "auto", the name of any algorithm, or an algorithm.
+        algorithm: "auto", the name of any algorithm, "file.py:name", or an algorithm.
         hidden: The units of each hidden layer, or "search" to try each of `hijax.hidden_sizes`.
         members: How many networks to train and average.
         steps: The most steps that each takes.
@@ -47,10 +48,11 @@ class Method:
     members: int | None = None
     steps: int | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
+    _files: OwnFiles = field(default_factory=lambda: OwnFiles(Path()), compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.algorithm, Algorithm):
-            checks.choice("method", self.algorithm, [AUTO, *ALGORITHMS])
+        if not isinstance(self.algorithm, Algorithm) and self.algorithm != AUTO:
+            _find(self.algorithm, self._files)
         if isinstance(self.hidden, str):
             checks.choice("hidden", self.hidden, [SEARCH])
         elif self.hidden is not None:
@@ -100,9 +102,13 @@ def default_hidden(samples: Samples, features: int) -> tuple[int, ...]:
     return (hidden_sizes(features, output_count(samples))[4],)
 
 
-def named_algorithm(name: str, settings: Mapping[str, Any]) -> Algorithm:
+def named_algorithm(name: str, settings: Mapping[str, Any], files: OwnFiles) -> Algorithm:
     """The algorithm of this name, with some settings changed."""
-    return AlgorithmFactory(ALGORITHMS[name]).make(settings)
+    return AlgorithmFactory.of(_find(name, files)).make(settings)
+
+
+def _find(name: Any, files: OwnFiles) -> Any:
+    return find_algorithm(str(name), files, what="method")
 
 
 def make_plan(method: Method, samples: Samples, features: int) -> Plan:
@@ -115,7 +121,7 @@ def make_plan(method: Method, samples: Samples, features: int) -> Plan:
     else:
         chosen, settings = method.algorithm, method.settings
         if isinstance(chosen, str):
-            name, algorithm = chosen, named_algorithm(chosen, settings)
+            name, algorithm = chosen, named_algorithm(chosen, settings, method._files)
         else:
             name, algorithm = type(chosen).__name__, with_settings(chosen, settings)
         hidden = hidden or default_hidden(samples, features)

@@ -61,6 +61,12 @@ class Encoded:
         """The number of features."""
         return self.features.shape[1]
 
+    def targets(self, samples: Samples) -> NDArray[np.float64]:
+        """What the network should give for these or other samples."""
+        if samples.classes:
+            return np.eye(len(samples.classes))[samples.y][:, -output_count(samples) :]
+        return self.scale(self.samples.y).apply(samples.y)
+
     def problem(self, net: MLP, rows: int, set_aside: int, random: np.random.Generator) -> Problem:
         """The problem for `net`, padded so that it can share a compile with others.
 
@@ -69,11 +75,7 @@ class Encoded:
             rows: The training rows to pad to. The added ones count for nothing.
             set_aside: How many rows, drawn by `random`, choose the weights instead of training.
         """
-        samples = self.samples
-        if samples.classes:
-            y = np.eye(len(samples.classes))[samples.y][:, -output_count(samples) :]
-        else:
-            y = self.scale(samples.y).apply(samples.y)
+        samples, y = self.samples, self.targets(self.samples)
         x = np.pad(self.features, ((0, 0), (0, net.sizes[0] - self.width)))
         loss = "cross_entropy" if samples.classes else "mse"
         held_out = random.choice(len(x), set_aside, replace=False)

@@ -1,10 +1,14 @@
 """Recombination. A crossover maps `(key, pairs)` to two children for each pair of parents."""
 
+from typing import Any
+
+import jax
 import jax.numpy as jnp
 from jax.tree_util import Partial
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from hijax.kernels.draws import coarse_uniform, to_one_hot, uniform
+from hijax.problems.task import Population
 
 Pairs = Float[Array, "2 pair weight"]
 
@@ -25,6 +29,14 @@ def single_gene(key: PRNGKeyArray, pairs: Pairs) -> Pairs:
     _, count, dim = pairs.shape
     gene, b = uniform(key, 2, count)
     return jnp.where(to_one_hot(gene, dim), pairs + b[:, None] * (pairs[::-1] - pairs), pairs)
+
+
+def binomial(key: PRNGKeyArray, parents: Population, mutants: Population, rate: Any) -> Population:
+    """Differential evolution's: each gene is the mutant's with chance `rate`, and one for sure."""
+    count, dim = parents.shape
+    genes_key, sure_key = jax.random.split(key)
+    drawn = coarse_uniform(genes_key, count, dim) < rate
+    return jnp.where(drawn | to_one_hot(uniform(sure_key, count), dim), mutants, parents)
 
 
 CROSSOVERS = {

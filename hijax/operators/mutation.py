@@ -3,6 +3,8 @@
 `probability` has a value per individual, and `progress` is the share of the run that is past.
 """
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 from jax.scipy.special import erfinv
@@ -11,6 +13,7 @@ from jaxtyping import PRNGKeyArray
 
 from hijax.core.errors import InputError
 from hijax.kernels.draws import to_one_hot, uniform
+from hijax.operators import walks
 from hijax.problems.problem import Bounds
 from hijax.problems.task import PerIndividual, Population, Scalar
 
@@ -62,4 +65,37 @@ def redraw(
     return jnp.where(mutates, low + (high - low) * r[:, None], population)
 
 
-MUTATIONS = {"gaussian": Partial(gaussian, scale=1.0), "non_uniform": non_uniform, "redraw": redraw}
+def levy(
+    key: PRNGKeyArray,
+    population: Population,
+    probability: PerIndividual,
+    *_: Any,
+    scale: float = 1.0,
+) -> Population:
+    """Add a Lévy step, times `scale`, to each gene with the given probability."""
+    return population + scale * _for_some(walks.levy, key, population.shape, probability)
+
+
+def cauchy(
+    key: PRNGKeyArray,
+    population: Population,
+    probability: PerIndividual,
+    *_: Any,
+    scale: float = 1.0,
+) -> Population:
+    """Add a Cauchy step, times `scale`, to each gene with the given probability."""
+    return population + scale * _for_some(walks.cauchy, key, population.shape, probability)
+
+
+def _for_some(walk: Any, key: PRNGKeyArray, shape: tuple[int, ...], chances: Any) -> Population:
+    chance_key, walk_key = jax.random.split(key)
+    return jnp.where(uniform(chance_key, *shape) < chances[:, None], walk(walk_key, shape), 0)
+
+
+MUTATIONS = {
+    "gaussian": Partial(gaussian, scale=1.0),
+    "levy": Partial(levy, scale=1.0),
+    "cauchy": Partial(cauchy, scale=1.0),
+    "non_uniform": non_uniform,
+    "redraw": redraw,
+}

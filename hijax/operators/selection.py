@@ -3,6 +3,8 @@
 A selection maps `(key, fitness, count)` to the indices of `count` parents.
 """
 
+from typing import Any
+
 import jax.numpy as jnp
 from jaxtyping import Array, Int, PRNGKeyArray
 
@@ -47,6 +49,24 @@ def _spin(key: PRNGKeyArray, slices: PerIndividual, count: int) -> Int[Array, " 
     edges = jnp.cumsum(slices)
     spins = edges[-1] * (1 - uniform(key, count))
     return jnp.searchsorted(edges, spins, method="compare_all" if count <= 256 else "scan")
+
+
+def other_than(share: Array, count: Any, *taken: Array) -> Array:
+    """Uniform draws as indices below `count` that differ from each of the distinct `taken`."""
+    index = to_index(share, count - len(taken))
+    # Each pass steps over those that it has reached, so one pass for each of them is enough.
+    passed = index
+    for _ in taken:
+        passed = index + sum((passed >= each).astype(jnp.int32) for each in taken)
+    return passed
+
+
+def keep_fitter(
+    old: Population, old_fitness: PerIndividual, new: Population, new_fitness: PerIndividual
+) -> tuple[Population, PerIndividual]:
+    """For each individual, the new one and its fitness if that is lower, and else the old."""
+    wins = new_fitness < old_fitness
+    return jnp.where(wins[:, None], new, old), jnp.where(wins, new_fitness, old_fitness)
 
 
 def elitism(

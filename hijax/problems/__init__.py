@@ -10,8 +10,15 @@ from hijax.problems.named import (
     teacher,
     xor,
 )
+from hijax.problems.per_seed import PerSeed
+from hijax.problems.suites import bbob, bbob_suite, classic, classic_suite
 
 __all__ = [
+    "PerSeed",
+    "bbob",
+    "bbob_suite",
+    "classic",
+    "classic_suite",
     "function_fit",
     "learning_rate",
     "paraboloid",

@@ -48,7 +48,7 @@ class Function(Task):
 
         def returned(task: Function) -> Any:
             def call(task: Function) -> Array:
-                return task.replace(key=jax.random.key(0)).outputs(jnp.zeros(dim))
+                return task.outputs(jnp.zeros(dim))
 
             return jax.eval_shape(call, task)
 
@@ -73,9 +73,8 @@ class Function(Task):
         return {"function": name_of(self.function)}
 
     def outputs(self, weights: Weights) -> Array:
-        if self.noisy and self.key is None:
-            raise InputError("A noisy function needs a key. Use problem.with_key(key).")
-        noise = [self.key] if self.noisy else []
+        # Outside a run there is no key, and a noisy function always gets the same one.
+        noise = [jax.random.key(0) if self.key is None else self.key] if self.noisy else []
         return jnp.asarray(self.function(weights, *noise, *self.args), weights.dtype)
 
     def total(self, weights: Columns) -> Array:

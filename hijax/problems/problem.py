@@ -65,6 +65,7 @@ class Problem(Pytree):
     penalty: Any = None
     bounds: Bounds | None = None
     start: Any = None
+    minimum: Any = None
     # Whoever runs an algorithm sets these: what the run may do, and how many floats an evaluation
     # may hold at once on its device.
     allowance: Allowance | None = None
@@ -103,6 +104,7 @@ class Problem(Pytree):
         bounds: Bounds | None = None,
         penalty: float | None = None,
         start: ArrayLike | None = None,
+        minimum: float | None = None,
     ) -> Self:
         """The problem of minimising any function of a vector.
 
@@ -121,6 +123,7 @@ class Problem(Pytree):
                 Without bounds they start from U(-1, 1).
             penalty: λ in the objective `loss + λ Σw²`.
             start: A vector to start from.
+            minimum: The function's least value, if known. Reports measure errors from it.
 
         Examples:
             >>> def distance(w, centre):
@@ -142,9 +145,18 @@ class Problem(Pytree):
             task = PythonFunction(call=PythonCall(given, args), length=dim)
         else:
             task = Function.checked(given, dim, args, bool(noisy), function is None)
+        return cls.of_task(task, bounds, minimum, penalty, start)
+
+    @classmethod
+    def of_task(
+        cls, task: Task, bounds: Any, minimum: Any, penalty: Any = None, start: Any = None
+    ) -> Self:
+        """The problem of minimising a task that has been checked."""
+        if minimum is not None:
+            checks.number("minimum", minimum)
         problem = object.__new__(cls)
         problem._assemble(task, penalty, checks.bounds(bounds), start)
-        return problem
+        return problem.replace(minimum=minimum)
 
     def _assemble(self, train: Task, penalty: Any, bounds: Any, start: Any) -> None:
         self._set(**{name: getattr(Problem, name, None) for name in self.__dataclass_fields__})

@@ -1,10 +1,6 @@
 """Read a sweep file: TOML that names algorithms and problems, built in or the user's own."""
 
 import difflib
-import functools
-import re
-import runpy
-import sys
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -15,14 +11,19 @@ from jax.tree_util import Partial
 
 from hijax.core import checks
 from hijax.core.errors import InputError, unknown_name
-from hijax.studies.names import HOLD_ALGORITHMS, NAMED_ALGORITHMS, NAMED_PROBLEMS, OPTIMIZERS
-from hijax.sweeps.factories import AlgorithmFactory, ProblemFactory, check_names
+from hijax.core.own_files import REFERENCE, OwnFiles
+from hijax.studies.names import (
+    HOLD_ALGORITHMS,
+    NAMED_ALGORITHMS,
+    OPTIMIZERS,
+    SUITES,
+    named_problems,
+)
+from hijax.sweeps.factories import AlgorithmFactory, ProblemFactory, check_names, find_algorithm
 from hijax.sweeps.grid import numbered
 
 KEYS = ("problem", "algorithm", "grid", "seeds", "steps", "target", "budget", "every", "dtype")
 MAX_BYTES = 2**24
-
-OWN_CODE = re.compile(r"(.+\.py):(\w+)")
 
 
 def read_sweep(path: Path) -> dict[str, Any]:
@@ -47,9 +48,28 @@ def read_sweep(path: Path) -> dict[str, Any]:
     reader = _Reader(path.parent)
     return document | {
         "algorithm": reader.alternatives(document["algorithm"], reader.algorithm),
-        "problem": reader.alternatives(document["problem"], reader.problem),
+        "problem": reader.alternatives(_with_suites(document["problem"], grid), reader.problem),
         "grid": {key: reader.axis(key, values) for key, values in grid.items()},
     }
+
+
+def _with_suites(problems: Any, grid: Mapping[str, Any]) -> Any:
+    """The entries, with one for each function of any suite that is not given a single one."""
+    entries, found = problems if isinstance(problems, list) else [problems], []
+    for entry in entries:
+        name, settings = _parts(entry)
+        chosen = settings.get("function")
+        is_gridded = not grid.keys().isdisjoint(["function", "problem.function"])
+        if name not in SUITES or is_gridded or not isinstance(chosen, list | None):
+            found.append(entry)
+            continue
+        letter, count = SUITES[name]
+        given = entry if isinstance(entry, dict) else {"name": name}
+        rest = {key: value for key, value in given.items() if key != "function"}
+        suffix = f" of {_label(rest)}" if len(entries) > 1 or "label" in rest else ""
+        numbers = range(1, count + 1) if chosen is None else chosen
+        found += [rest | {"function": n, "label": f"{letter}{n}{suffix}"} for n in numbers]
+    return problems if found == entries else found
 
 
 def _flat(table: Mapping[str, Any]) -> dict[str, Any]:
@@ -88,7 +108,8 @@ class _Reader:
     """Turns names into objects. Python files are relative to `folder`, and each runs once."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.run_file = folder, functools.cache(runpy.run_path)
+        self.files = OwnFiles(folder)
+        self.problems = named_problems(folder)
 
     def alternatives(self, entries: Any, read: Callable[[Any], Any]) -> Any:
         if not isinstance(entries, list):
@@ -96,12 +117,12 @@ class _Reader:
         return dict(zip(numbered(map(_label, entries)), map(read, entries), strict=True))
 
     def algorithm(self, entry: Any) -> AlgorithmFactory:
-        source, settings = self._entry("algorithm", entry, NAMED_ALGORITHMS)
-        return AlgorithmFactory(AlgorithmFactory.of(source).function, settings)
+        source = find_algorithm(_parts(entry)[0], self.files, NAMED_ALGORITHMS)
+        return AlgorithmFactory(AlgorithmFactory.of(source).function, self._settings(entry))
 
     def problem(self, entry: Any) -> ProblemFactory:
-        source, settings = self._entry("problem", entry, NAMED_PROBLEMS)
-        return ProblemFactory(ProblemFactory.of(source).function, settings)
+        source = self.files.find("problem", _parts(entry)[0], self.problems)
+        return ProblemFactory(ProblemFactory.of(source).function, self._settings(entry))
 
     def axis(self, key: str, values: Any) -> Any:
         """A grid key's values, under their names where they stand for objects."""
@@ -112,14 +133,8 @@ class _Reader:
             return values
         return dict(zip(numbered(map(_label, values)), objects, strict=True))
 
-    def _entry(self, what: str, entry: Any, named: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
-        name, settings = _parts(entry)
-        if name.endswith(".py"):
-            raise InputError(f'Say what to take from {name}, as in "{name}:{what}".')
-        if name not in named and not OWN_CODE.fullmatch(name):
-            raise InputError(f'{unknown_name(what, name, named)} Or name your own: "file.py:name".')
-        source = named[name] if name in named else self._own(name)
-        return source, {key: self._value(key, value) for key, value in settings.items()}
+    def _settings(self, entry: Any) -> dict[str, Any]:
+        return {key: self._value(key, value) for key, value in _parts(entry)[1].items()}
 
     def _value(self, key: str, value: Any) -> Any:
         setting = key.rpartition(".")[2]
@@ -129,22 +144,11 @@ class _Reader:
             return None
         if setting in HOLD_ALGORITHMS:
             return self.algorithm(value).make({})
-        if isinstance(value, str) and OWN_CODE.fullmatch(value):
-            return self._own(value)
-        if isinstance(value, dict) and OWN_CODE.fullmatch(_parts(value)[0]):
-            return Partial(self._own(value["name"]), **_parts(value)[1])
+        if isinstance(value, str) and REFERENCE.fullmatch(value):
+            return self.files[value]
+        if isinstance(value, dict) and REFERENCE.fullmatch(_parts(value)[0]):
+            return Partial(self.files[value["name"]], **_parts(value)[1])
         if setting == "optimizer":
             checks.choice("optimizer", value, OPTIMIZERS)
             return getattr(optax, value)
         return value
-
-    def _own(self, reference: str) -> Any:
-        file, _, name = reference.rpartition(":")
-        path = (self.folder / file).resolve()
-        if not path.is_file():
-            raise InputError(f"There is no {path}. Give its path from the sweep file's folder.")
-        if str(path.parent) not in sys.path:  # so that it can import the files beside it
-            sys.path.append(str(path.parent))
-        defined = self.run_file(str(path))
-        check_names(f"name in {file}", [name], (each for each in defined if each[:2] != "__"))
-        return defined[name]

@@ -5,11 +5,15 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from hijax.algorithms import ALGORITHMS, SEARCHES
+from hijax.algorithms.hybrids.then_train import DEFAULT_TRAINER, then_train
 from hijax.algorithms.protocol import Algorithm, check_algorithm
 from hijax.core import checks
 from hijax.core.errors import InputError, unknown_name
+from hijax.core.own_files import REFERENCE, OwnFiles
 from hijax.core.settings import setting_paths, with_settings
 from hijax.networks.mlp import MLP, layer_sizes
+from hijax.problems.per_seed import PerSeed
 from hijax.problems.problem import Problem
 
 
@@ -98,15 +102,17 @@ class ProblemFactory(Factory):
     def of(cls, source: Any) -> "ProblemFactory":
         if isinstance(source, cls):
             return source
+        if isinstance(source, PerSeed):
+            return cls(lambda hidden=None, penalty=None: _each_varied(source, hidden, penalty))
         if not isinstance(source, Problem):
             return cls(source)
         return cls(lambda hidden=None, penalty=None: _varied(source, hidden, penalty))
 
-    def make(self, settings: Mapping[str, Any]) -> Problem:
+    def make(self, settings: Mapping[str, Any]) -> Problem | PerSeed:
         settings = {**self.fixed, **settings}
         check_names("option of the problem", settings, self.arguments)
         problem = self._call(settings)
-        if not isinstance(problem, Problem):
+        if not isinstance(problem, Problem | PerSeed):
             raise InputError(f"A problem's function must return a hijax.Problem, not {problem!r}.")
         return problem
 
@@ -118,6 +124,10 @@ def check_names(what: str, names: Iterable[str], valid: Iterable[str]) -> None:
         if name not in valid:
             plain = [each for each in valid if not each[0].isdigit()]
             raise unknown_name(what, name, [n for n in plain if "." in name or "." not in n])
+
+
+def _each_varied(problems: PerSeed, hidden: Any, penalty: Any) -> PerSeed:
+    return PerSeed(lambda seed: _varied(problems.make(seed), hidden, penalty), problems.period)
 
 
 def _varied(problem: Problem, hidden: Any, penalty: Any) -> Problem:
@@ -136,3 +146,24 @@ def _varied(problem: Problem, hidden: Any, penalty: Any) -> Problem:
         validation=problem.validation and problem.validation.replace(net=net),
         test=problem.test and problem.test.replace(net=net),
     )
+
+
+def find_algorithm(
+    name: str, files: OwnFiles, built_in: Mapping[str, Any] = ALGORITHMS, what: str = "algorithm"
+) -> Any:
+    """What makes the algorithm of this name. Any search's name with `_bp` is `then_train` of it."""
+    named = {f"{key}_bp": _then_trained(search) for key, search in SEARCHES.items()} | {**built_in}
+    if (own := REFERENCE.fullmatch(name)) and name.endswith("_bp"):
+        defined, search = files.names(own[1]), own[2].removesuffix("_bp")
+        if own[2] not in defined and search in defined:
+            return _then_trained(defined[search])
+    return files.find(what, name, named)
+
+
+def _then_trained(search: Any) -> Callable[..., Algorithm]:
+    def hybrid(
+        *, generations: int | None = None, trainer: Algorithm = DEFAULT_TRAINER, **settings: Any
+    ) -> Algorithm:
+        return then_train(AlgorithmFactory.of(search).make(settings), trainer, generations)
+
+    return hybrid

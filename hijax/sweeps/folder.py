@@ -94,7 +94,7 @@ class Folder:
         labels: For each group, the label of each of its cells.
         batches: For each command that added seeds: `seeds`, as `[start, stop]` ranges, and for
             each group its `chunk_runs`.
-        facts: By name, a value for each group of what comparisons need to know.
+        facts: For each group, what comparisons need to know.
     """
 
     path: Path
@@ -102,7 +102,7 @@ class Folder:
     cells: list[Any]
     labels: list[list[str]]
     batches: list[dict[str, Any]]
-    facts: dict[str, list[Any]]
+    facts: list[dict[str, Any]]
 
     @classmethod
     def open(cls, path: Path) -> Self | None:
@@ -111,7 +111,7 @@ class Folder:
         try:
             manifest = json.loads(file.read_bytes())
             store.check_version(manifest["format_version"], file)
-            manifest.setdefault("facts", {})  # 0.1.0 recorded none
+            manifest.setdefault("facts", [])  # 0.1.0 recorded none
             names = [field.name for field in dataclasses.fields(cls)[1:]]
             return cls(path, *(manifest[name] for name in names))
         except FileNotFoundError:

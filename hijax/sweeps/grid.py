@@ -12,6 +12,7 @@ from hijax.algorithms.protocol import Algorithm
 from hijax.core.errors import InputError
 from hijax.core.pytree import form
 from hijax.core.settings import describe, to_json
+from hijax.problems.per_seed import PerSeed
 from hijax.problems.problem import Problem
 from hijax.sweeps.factories import AlgorithmFactory, ProblemFactory, check_names
 
@@ -19,9 +20,14 @@ MAX_CELLS = 100_000
 
 
 class Group(NamedTuple):
-    """Algorithms that differ only in their numbers, on one problem."""
+    """Algorithms that differ only in their numbers, on one problem.
+
+    Attributes:
+        per_seed: Each seed's own problem, if it has one. `problem` is then that of seed 0.
+    """
 
     problem: Problem
+    per_seed: PerSeed | None
     algorithms: list[Algorithm]
     labels: list[str]
 
@@ -65,7 +71,7 @@ def expand(algorithm: Any, problem: Any, grid: Mapping[str, Any] | None, steps: 
         raise InputError(f"The grid has {count:,} cells. Use at most {MAX_CELLS:,} in one sweep.")
     algorithm_keys, problem_keys = _share_keys(algorithms, problems, settings)
 
-    made: dict[Any, Problem] = {}
+    made: dict[Any, tuple[Problem, PerSeed | None]] = {}
     groups: dict[Any, tuple[int, Group]] = {}
     places: dict[Any, tuple[int, int]] = {}
     cells = []
@@ -75,11 +81,12 @@ def expand(algorithm: Any, problem: Any, grid: Mapping[str, Any] | None, steps: 
         options = tuple((key, cell[key]) for key in problem_keys[problem_name])
         on = problem_name, options
         if on not in made:
-            made[on] = problems[problem_name].make({_bare(k): settings[k][v] for k, v in options})
+            found = problems[problem_name].make({_bare(k): settings[k][v] for k, v in options})
+            made[on] = (found.make(0), found) if isinstance(found, PerSeed) else (found, None)
         if (name, own, on) not in places:
             built = algorithms[name].make({_bare(k): settings[k][v] for k, v in own})
-            built = built.prepare(made[on], steps)
-            new = len(groups), Group(made[on], [], [])
+            built = built.prepare(made[on][0], steps)
+            new = len(groups), Group(*made[on], [], [])
             index, group = groups.setdefault((on, form(built)), new)
             places[name, own, on] = index, len(group.algorithms)
             group.algorithms.append(built)

@@ -126,8 +126,9 @@ def assemble(folder: Folder, planned: list[Chunk]) -> xr.Dataset:
     }
     coordinates = {**axes, "label": (tuple(axes), labels), "seed": seeds, "step": steps}
     result = xr.Dataset(variables, coordinates, attributes)
-    for name, values in folder.facts.items():
-        result = results.with_fact(result, name, np.take(values, cells[..., 0]), tuple(axes))
+    if folder.facts:
+        facts = [folder.facts[group] for group, _ in folder.cells]
+        result = results.with_facts(result, facts, tuple(axes))
     return result if result.indexes["seed"].is_monotonic_increasing else result.sortby("seed")
 
 

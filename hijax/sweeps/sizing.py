@@ -5,6 +5,7 @@ import math
 import shutil
 from pathlib import Path
 
+import jax
 import numpy as np
 
 from hijax.core.errors import InputError, size_text
@@ -12,6 +13,7 @@ from hijax.core.machine import check_memory
 from hijax.engine import results
 from hijax.engine.hardware import Hardware
 from hijax.engine.own_code import Code
+from hijax.engine.request import check_problems
 from hijax.engine.schedule import Job, first_costs
 from hijax.engine.steps import Limits
 from hijax.sweeps.grid import Group
@@ -24,6 +26,9 @@ CHUNK_BYTES = 2**25
 
 OVERHEAD_ROWS = 12
 """Drawing and moving an individual takes about as long as evaluating it on this many rows."""
+
+FUNCTION_BLOCK = 16
+"""A function's work is not known, and studies have few seeds, so its whole blocks stay small."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,7 +58,9 @@ class Batching:
 
     @property
     def _most_runs(self) -> int:
-        return max(1, max(CHUNK_BYTES, self.hardware.workspace) // self.run_bytes)
+        own = jax.tree.leaves(self.group.per_seed and self.group.problem)
+        held = self.run_bytes + self.dtype.itemsize * sum(map(np.size, own))
+        return max(1, max(CHUNK_BYTES, self.hardware.workspace) // held)
 
     @property
     def _one_thread(self) -> Hardware:
@@ -65,26 +72,33 @@ class Batching:
         on_cpu = self.hardware.devices[0].platform == "cpu"
         share = math.ceil(self.runs / self.shards)
         runs = self._most_runs if on_cpu else min(self._most_runs, share)
+        if on_cpu and self.group.problem.net is None:
+            runs = min(runs, FUNCTION_BLOCK)
         footprint = self.group.algorithms[0].footprint(self.group.problem)
         return self._one_thread.block_size(runs, footprint, self.dtype)
 
     def job(self, members: np.ndarray, seeds: np.ndarray, hardware: Hardware) -> Job:
         """Each of `seeds` with the algorithm at that place in the group."""
         used, algorithm_of = np.unique(members, return_inverse=True)
+        problems, problem_of = [self.group.problem], np.zeros_like(members)
+        if self.group.per_seed:
+            problems, problem_of = self.group.per_seed.of_seeds(seeds)
+            check_problems([self.group.problem, *problems])
         return Job(
             code=self.code,
             algorithms=[self.group.algorithms[member] for member in used],
-            problems=[self.group.problem],
+            problems=problems,
             seeds=seeds,
             algorithm_of=algorithm_of,
-            problem_of=np.zeros_like(members),
+            problem_of=problem_of,
+            is_per_run=bool(self.group.per_seed),
             limits=self.limits,
             dtype=self.dtype,
             hardware=hardware,
             block=self.block,
         )
 
-    def chunk_runs(self, seeds: int) -> tuple[int, float]:
+    def chunk_runs(self, seeds: int, groups: int) -> tuple[int, float]:
         """The runs to a chunk for so many new seeds, and the seconds that compiling took.
 
         One step of one block shows what a run costs, and refuses states too large for all threads.
@@ -92,15 +106,16 @@ class Batching:
         if self.group.problem.calls_python:  # every call must count, and any may take long
             return 1, 0.0
         members = np.linspace(0, len(self.group.algorithms) - 1, self.block).astype(int)
-        job = self.job(members, np.arange(self.block, dtype=np.uint32), self.hardware)
+        job = self.job(members, np.zeros(self.block, np.uint32), self.hardware)
         start, step, compile_seconds = first_costs(job)
         cost = min(start + self.limits.steps * max(step, 1), self.limits.budget)
         work = max(cost, 1) * self.group.problem.dim * (self.group.problem.rows + OVERHEAD_ROWS)
         # With a target runs end early, and several blocks let those that are left merge.
         least = self.block * (8 if self.limits.target > -np.inf and self.block > 1 else 1)
         size = max(self.block, min(max(int(CHUNK_WORK / work), least), self._most_runs))
-        # Equal parts for every thread of every shard.
+        # Equal parts for every thread of every shard, unless there are groups enough to share out.
         runs, workers = seeds * len(self.group.algorithms), self.hardware.threads * self.shards
+        workers = 1 if groups >= 8 * workers else workers
         size = math.ceil(runs / (workers * math.ceil(runs / (workers * size))))
         size = size if size < self.block else self.block * math.ceil(size / self.block)
         return size, compile_seconds

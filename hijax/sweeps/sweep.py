@@ -17,16 +17,14 @@ import jax
 import numpy as np
 import xarray as xr
 
-from hijax.algorithms.protocol import follows_limits
 from hijax.core.errors import InputError
 from hijax.core.machine import check_memory
 from hijax.core.programs import MOST_PROGRAMS
 from hijax.core.pytree import form
 from hijax.core.settings import to_json
-from hijax.engine import own_code, request, results
+from hijax.engine import own_code, provenance, request, results
 from hijax.engine.hardware import Hardware
 from hijax.engine.progress import progress_bar
-from hijax.engine.provenance import problem_digests
 from hijax.engine.schedule import execute
 from hijax.sweeps import load, sizing
 from hijax.sweeps.cluster import Shard
@@ -176,8 +174,13 @@ class Sweep:
 
     @functools.cached_property
     def _problem_digests(self) -> list[str]:
-        problems = {id(group.problem): group.problem for group in self.cells.groups}
-        digests = {key: problem_digests([problem])[0] for key, problem in problems.items()}
+        def digest(group: Group) -> str:
+            if group.per_seed:
+                return provenance.family_digest(group.per_seed)
+            return provenance.problem_digests([group.problem])[0]
+
+        firsts = {id(group.problem): group for group in self.cells.groups}
+        digests = {key: digest(group) for key, group in firsts.items()}
         return [digests[id(group.problem)] for group in self.cells.groups]
 
     @functools.cached_property
@@ -189,10 +192,10 @@ class Sweep:
     def _enter(self, path: Path) -> Folder:
         """The folder, with all our seeds planned. Nothing is written until each group compiles."""
         groups, identity = self.cells.groups, self.identity
-        facts: dict[str, list[Any]] = {
-            "problem_digest": self._problem_digests,
-            "follows_limits": [int(follows_limits(group.algorithms[0])) for group in groups],
-        }
+        pairs = zip(groups, self._problem_digests, strict=True)
+        facts = [
+            provenance.facts(group.algorithms[0], group.problem, mark) for group, mark in pairs
+        ]
         new = Folder(path, identity, self.cells.places, [g.labels for g in groups], [], facts)
 
         def current() -> Folder:
@@ -205,7 +208,9 @@ class Sweep:
         if not (count := len(folder.lacks(self.seeds))):
             return folder
         sized = self.hardware.share_out(  # groups compile side by side
-            lambda _, batching: batching.chunk_runs(count), self.batchings, threading.Event()
+            lambda _, batching: batching.chunk_runs(count, len(groups)),
+            self.batchings,
+            threading.Event(),
         )
         chunk_runs = [runs for runs, _ in sized]
         self._compile_seconds = {group: seconds for group, (_, seconds) in enumerate(sized)}

@@ -132,9 +132,26 @@ def learn_encoder(table: Table, scale: Scaler = standard) -> tuple[Encoder, list
         spread=np.ones(()),
     )
     check_features(len(table), len(unscaled.sources))
+    return _scaled(unscaled, table, scale), notes
+
+
+def relearnt(encoder: Encoder, table: Table, scale: Scaler) -> Encoder:
+    """An encoder of the same columns and categories, filled and scaled by other rows.
+
+    It has no logarithms, since which columns get one depends on the rows.
+    """
+    numbers = _stack([table.numbers(name) for name in encoder.numeric.tolist()], len(table), float)
+    fill = np.ma.median(np.ma.masked_invalid(numbers), axis=0).filled(0)
+    none = np.zeros(0)
+    plain = encoder._replace(fill=fill, skewed=none.astype(np.intp), origin=none, width=none)
+    return _scaled(plain._replace(centre=np.zeros(()), spread=np.ones(())), table, scale)
+
+
+def _scaled(unscaled: Encoder, table: Table, scale: Scaler) -> Encoder:
     centre, spread = scale(unscaled.features(table))
-    spread[len(numeric) + len(logarithms) :] = 1.0  # a rare flag would otherwise loom large
-    return unscaled._replace(centre=centre, spread=spread), notes
+    numbers = len(unscaled.numeric) + len(unscaled.skewed)
+    spread[numbers:] = 1.0  # a rare flag would otherwise loom large
+    return unscaled._replace(centre=centre, spread=spread)
 
 
 def fold(text: str) -> str:

@@ -1,6 +1,7 @@
 """What every algorithm promises. Pass `--algorithm FILE:NAME -k yours` to hold your own to it."""
 
 import runpy
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -10,7 +11,7 @@ from evosax.algorithms import SNES
 
 import hijax
 from hijax import Status, analysis
-from hijax.algorithms import ALGORITHMS
+from hijax.algorithms import ALGORITHMS, SEARCHES
 from hijax.algorithms.hybrids.chain import Chain
 from hijax.algorithms.protocol import follows_limits
 from hijax.problems.allowance import Allowance
@@ -27,6 +28,7 @@ COMPOSED = {
     "falling_inertia": lambda: hijax.pso(inertia=(0.9, 0.4)),
     "then_train": lambda: hijax.then_train(hijax.pso(), hijax.adam()),
     "with_local_search": lambda: hijax.with_local_search(hijax.pso(), hijax.lm()),
+    "cma_es_bp": lambda: hijax.then_train(hijax.cma_es()),
     "from_evosax": lambda: hijax.from_evosax(SNES, std_init=0.3),
 }
 # These choose their weights by a penalty or a separate fitness, so their loss may rise.
@@ -141,49 +143,50 @@ def test_a_run_that_finds_nothing_finite_is_flagged(algorithm):
 
 @pytest.fixture(scope="module")
 def solving(algorithm):
-    """`STEPS` more steps of each seed. A budget is an argument, so all calls share a compile."""
+    """`STEPS` steps of each seed, under a budget that is an argument, so calls share a compile.
 
-    def more(key, state, budget):
-        return hijax.solve(algorithm, PROBLEM, key, STEPS, budget=budget, state=state)
-
-    def start(key, budget):
-        return hijax.solve(algorithm, PROBLEM, key, STEPS, budget=budget)
-
+    Without a schedule, the run goes on from the state at step 0, so that going on is that compile.
+    """
     keys = jax.vmap(jax.random.key)(np.array(SEEDS, np.uint32))
-    return keys, jax.jit(jax.vmap(start, (0, None))), jax.jit(jax.vmap(more, (0, 0, None)))
+
+    def solve(steps):
+        def one(key, state, budget):
+            return hijax.solve(algorithm, PROBLEM, key, steps, budget=budget, state=state)
+
+        return partial(jax.jit(jax.vmap(one, (0, 0, None))), keys)
+
+    with jax.enable_x64():
+        return solve(STEPS), None if follows_limits(algorithm) else solve(0)(None, 1e9)[0]
 
 
 def test_solve_agrees_with_run_and_goes_on_from_its_state(algorithm, solving, budget, float64):
-    keys, start, more = solving
+    solve, start = solving
     for limit in (0.6 * budget, 1e9):
-        state, history = start(keys, limit)
+        state, history = solve(start, limit)
         expected = run(algorithm, budget=limit)
         np.testing.assert_array_equal(state.status, expected.status)
         np.testing.assert_allclose(state.weights, expected.weights, rtol=1e-4, atol=1e-6)
         for curve, values in history.items():
             np.testing.assert_allclose(values, expected[curve][:, 1:], rtol=1e-4, atol=1e-9)
-    if not follows_limits(algorithm):
-        _, history = more(keys, state, 1e9)
-        expected = run(algorithm, steps=2 * STEPS)
-        np.testing.assert_allclose(history["loss"], expected.loss[:, STEPS + 1 :], rtol=1e-3)
+    if start is not None:
+        expected = run(algorithm, steps=2 * STEPS).loss[:, STEPS + 1 :]
+        np.testing.assert_allclose(solve(state, 1e9)[1]["loss"], expected, rtol=1e-3)
 
 
 def test_every_stage_gets_its_turn_and_every_schedule_completes(
     algorithm, solving, budget, float64
 ):
-    keys, start, _ = solving
-    is_chain = isinstance(algorithm, Chain)
+    solve, start = solving
     for limit in (1e9, *np.random.default_rng(0).uniform(0.6, 0.9, 3) * budget):
-        state, _ = start(keys, limit)
+        state, _ = solve(start, limit)
         assert (state.cost <= limit).all()
-        if is_chain:
+        if isinstance(algorithm, Chain):
             assert all((stage.steps_taken > 0).all() for stage in state.stages)
             assert (state.stages[0].cost <= limit / 2).all()
         elif follows_limits(algorithm):
             allowed = PROBLEM.allowing(Allowance(STEPS, limit))
-            horizon = jax.vmap(lambda s, on=allowed: algorithm.paced(on, s).horizon)(state)
-            cut_off = np.isin(state.status, [Status.BUDGET, Status.MAX_STEPS])
-            assert (horizon - state.steps_taken <= 1.5)[cut_off].all()
+            horizon = algorithm.paced(allowed, state).horizon
+            assert (horizon - state.steps_taken <= 1.5).all()
 
 
 def test_it_is_seldom_called_different_from_itself(algorithm, result, budget):
@@ -208,3 +211,15 @@ def test_it_is_seldom_called_different_from_itself(algorithm, result, budget):
         verdicts, alarms = verdicts + 1, alarms + (found.pairs["Better"][0] != "unclear")
     assert verdicts >= 4
     assert alarms <= 2  # at the 5 % level, three of twelve happen one time in fifty
+
+
+@pytest.mark.parametrize("population", [2, 3, 11])
+@pytest.mark.parametrize("search", SEARCHES.values())
+def test_a_search_takes_an_awkward_population_or_refuses_it_by_name(search, population):
+    problem = hijax.Problem(hijax.MLP((1, 1)), [0, 1], [1, 0])
+    if population < search.LEAST_POPULATION:
+        with pytest.raises(hijax.InputError, match="population"):
+            search(population=population)
+        return
+    solve = partial(hijax.solve, search(population=population), problem, steps=2)
+    assert jax.eval_shape(solve, jax.random.key(0))[0].population.shape == (population, 2)

@@ -8,10 +8,10 @@ import jax.numpy as jnp
 import optax
 from jaxtyping import PRNGKeyArray
 
-from hijax.algorithms.control import choose
 from hijax.algorithms.protocol import Algorithm, State, Status
 from hijax.core import checks
 from hijax.core.pytree import static
+from hijax.kernels.branches import choose
 from hijax.networks.mlp import INITIALIZERS
 from hijax.problems.problem import GRADIENT_COST, Problem
 from hijax.problems.task import Scalar, Weights

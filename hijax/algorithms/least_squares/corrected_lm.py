@@ -9,12 +9,12 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array
 
-from hijax.algorithms.control import choose
 from hijax.algorithms.least_squares.lm import LM, LMState, Proposal
 from hijax.core import checks
 from hijax.core.errors import InputError
 from hijax.core.pytree import static
 from hijax.kernels import linalg
+from hijax.kernels.branches import choose
 from hijax.networks.mlp import MLP
 from hijax.operators.units import output_layer_cost, solve_output_layer
 from hijax.problems import losses

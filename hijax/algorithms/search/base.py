@@ -14,6 +14,7 @@ from hijax.core import checks
 from hijax.core.errors import InputError
 from hijax.core.pytree import static
 from hijax.networks.mlp import INITIALIZERS
+from hijax.operators.starts import STARTS
 from hijax.problems.problem import Bounds, Problem
 from hijax.problems.task import PerIndividual, Population, Scalar, Weights
 
@@ -64,7 +65,8 @@ class Search(Algorithm):
     Args:
         population: The number of individuals.
         bounds: `(low, high)` for the individuals, which also start within them.
-        initializer: How the first population is drawn: "uniform" or "nguyen_widrow".
+        initializer: How the first population is drawn: "uniform", "nguyen_widrow",
+            "latin_hypercube", "opposition", "tent" or "logistic".
         fitness: What to select on, if not the loss.
         horizon: The step at which a schedule is complete. By default it follows the run's steps
             or its budget, whichever ends it.
@@ -81,8 +83,9 @@ class Search(Algorithm):
     local_search: LocalSearch | None = None
 
     def __post_init__(self) -> None:
-        checks.count("population", self.population, least=self.LEAST_POPULATION)
-        checks.choice("initializer", self.initializer, INITIALIZERS)
+        if self.population is not None or type(self).population is not None:
+            checks.count("population", self.population, least=self.LEAST_POPULATION)
+        checks.choice("initializer", self.initializer, [*INITIALIZERS, *STARTS])
         if not isinstance(self.fitness, Fitness):
             raise InputError(f"fitness must be a hijax.Fitness, not {self.fitness!r}.")
         if self.horizon is not None:
@@ -124,14 +127,19 @@ class Search(Algorithm):
 
     # What it gets
 
-    def progress(self, state: State) -> Scalar:
-        """How far the run has come, from 0 to 1."""
+    @property
+    def steps_in_all(self) -> Any:
+        """The steps that the run will take, under whichever limit ends it."""
         if self.horizon is None:
             raise InputError(
                 f"{type(self).__name__} follows a schedule, so outside run and solve it needs "
                 "horizon=, the steps that you will take."
             )
-        return jnp.fmin(state.steps_taken.astype(float) / self.horizon, 1)
+        return self.horizon
+
+    def progress(self, state: State) -> Scalar:
+        """How far the run has come, from 0 to 1."""
+        return jnp.fmin(state.steps_taken.astype(float) / self.steps_in_all, 1)
 
     @property
     def plans_ahead(self) -> bool:
@@ -151,7 +159,7 @@ class Search(Algorithm):
     def init(self, key: PRNGKeyArray, problem: Problem) -> SearchState:
         draw_key, fitness_key, start_key = jax.random.split(key, 3)
         space = problem.within(self.bounds)
-        population = self._first_population(draw_key, space)
+        population, wanted = self._first_population(draw_key, space)
         state = SearchState.empty(
             problem,
             population=population,
@@ -160,10 +168,13 @@ class Search(Algorithm):
             best_fitness=jnp.array(jnp.inf, float),
             separate_fitness=not self.fitness.is_objective,
         )
-        asked = Asked(population, state)
+        asked = Asked(population, state, wanted)
         state, population, fitness = self._evaluate(
             fitness_key, asked, problem, problem.allowed.begun
         )
+        if len(population) > self.population:
+            kept = jnp.argsort(fitness)[: self.population]
+            population, fitness = population[kept], fitness[kept]
         state = state.replace(population=population, fitness=fitness)
         return self.paced(problem).start(start_key, state, space)
 
@@ -174,8 +185,14 @@ class Search(Algorithm):
             state = paced._round(round_key, state, problem, ask, tell, is_first=not number)
         return state.replace(steps_taken=steps_taken)
 
-    def _first_population(self, key: PRNGKeyArray, space: Problem) -> Population:
-        return space.sample(key, self.population, self.initializer)
+    def _first_population(self, key: PRNGKeyArray, space: Problem) -> tuple[Population, Any]:
+        """The individuals to start from, and which of them are wanted, if not all."""
+        if self.initializer not in STARTS:
+            return space.sample(key, self.population, self.initializer), None
+        low, high = space.box
+        shares = STARTS[self.initializer](key, self.population, space.dim)
+        points = space.clip(low + (high - low) * shares)
+        return (points if space.start is None else points.at[0].set(space.start)), None
 
     @property
     def _local_search(self) -> LocalSearch | None:

@@ -17,7 +17,7 @@ from hijax.core.pytree import static
 from hijax.kernels.draws import uniform
 from hijax.operators.adaptive import adaptive_probability, merit
 from hijax.operators.crossover import CROSSOVERS
-from hijax.operators.mutation import MUTATIONS, gaussian, redraw
+from hijax.operators.mutation import MUTATIONS, cauchy, gaussian, levy, redraw
 from hijax.operators.selection import SELECTIONS, elitism, roulette, tournament
 from hijax.problems.problem import Problem
 from hijax.problems.task import PerIndividual, Population
@@ -41,8 +41,8 @@ class GA(Search):
         crossover: "intermediate_outward", "intermediate" or "single_gene".
         crossover_probability: Per pair. A number, or `(P₁, P₂)` to adapt from P₁ for an average
             individual to P₂ for the best.
-        mutation: "gaussian", "non_uniform" or "redraw".
-        mutation_probability: Likewise; per gene for "gaussian", else per individual.
+        mutation: "gaussian", "levy", "cauchy", "non_uniform" or "redraw".
+        mutation_probability: Likewise; per gene for the first three, else per individual.
 
     Examples:
         >>> algorithm = hijax.ga(population=50, tournament_size=3)
@@ -70,7 +70,7 @@ class GA(Search):
 
     @property
     def has_schedule(self) -> bool:
-        return self.mutation.func not in (gaussian, redraw)
+        return self.mutation.func not in (gaussian, levy, cauchy, redraw)
 
     def ask(
         self, key: PRNGKeyArray, state: SearchState, problem: Problem

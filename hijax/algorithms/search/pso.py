@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jaxtyping import PRNGKeyArray
 
 from hijax.algorithms.search.base import Search, SearchState
+from hijax.algorithms.search.remembering import RememberingState
 from hijax.core import checks
 from hijax.core.pytree import static
 from hijax.kernels.draws import coarse_uniform
@@ -15,10 +16,8 @@ from hijax.problems.problem import Problem
 from hijax.problems.task import PerIndividual, Population
 
 
-class PSOState(SearchState):
+class PSOState(RememberingState):
     velocity: Population
-    own_best: Population
-    own_best_fitness: PerIndividual
 
 
 class PSO(Search):
@@ -75,12 +74,7 @@ class PSO(Search):
         return isinstance(self.inertia, tuple)
 
     def start(self, key: PRNGKeyArray, state: SearchState, problem: Problem) -> PSOState:
-        return PSOState(
-            **vars(state),
-            velocity=jnp.zeros_like(state.population),
-            own_best=state.population,
-            own_best_fitness=state.fitness,
-        )
+        return PSOState.of(state, velocity=jnp.zeros_like(state.population))
 
     def ask(
         self, key: PRNGKeyArray, state: PSOState, problem: Problem
@@ -106,13 +100,7 @@ class PSO(Search):
     def tell(
         self, key: PRNGKeyArray, state: PSOState, population: Population, fitness: PerIndividual
     ) -> PSOState:
-        improved = fitness < state.own_best_fitness
-        return state.replace(
-            population=population,
-            fitness=fitness,
-            own_best=jnp.where(improved[:, None], population, state.own_best),
-            own_best_fitness=jnp.where(improved, fitness, state.own_best_fitness),
-        )
+        return state.replace(population=population, fitness=fitness).remembering()
 
     def _limit(self, velocity: Population, space: Problem) -> Population:
         limit = self.max_velocity
