@@ -19,9 +19,12 @@ def timed_command(*arguments: object, cache: Path) -> tuple[float, float]:
     return seconds, peak
 
 
+def peak_mib(whose: int = resource.RUSAGE_SELF) -> float:
+    return resource.getrusage(whose).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
 if __name__ == "__main__":
     began = time.perf_counter()
     command = [sys.executable, "-m", "hijax", *sys.argv[1:]]
     subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    print(time.perf_counter() - began, peak / (2**20 if sys.platform == "darwin" else 2**10))
+    print(time.perf_counter() - began, peak_mib(resource.RUSAGE_CHILDREN))

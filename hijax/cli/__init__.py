@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from hijax.cli.bench import bench
 from hijax.cli.cache import use_compilation_cache
 from hijax.cli.compare import compare
 from hijax.cli.export import export
@@ -17,7 +18,7 @@ from hijax.core.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-for command in (reproduce, sweep, report, fit, predict, compare, export):
+for command in (reproduce, sweep, report, fit, predict, compare, export, bench):
     app.command()(command)
 
 

@@ -1,6 +1,8 @@
 """Compile the loop for one device, or find it already compiled."""
 
+import contextlib
 import dataclasses
+import functools
 from typing import Any
 
 import jax
@@ -13,6 +15,7 @@ from hijax.engine.hardware import Hardware, free_memory
 from hijax.engine.lapack import turns
 from hijax.engine.loop import Block, Loop
 from hijax.engine.own_code import Code
+from hijax.kernels.device import tracing_for
 
 STATE_COPIES = 6
 """A step's temporaries, with its input and output, are about this many times its state."""
@@ -24,12 +27,25 @@ class Program:
 
     Attributes:
         block: The shapes of a block that has started.
+        stride: It takes a multiple of this many steps.
         turn: What to hold while it runs.
     """
 
     advance: Any
     block: Block
+    stride: int
     turn: Any
+
+    @functools.cached_property
+    def held_bytes(self) -> int:
+        """Those of a block between calls, with its history."""
+        return bytes_of(self.advance.out_info)
+
+    @functools.cached_property
+    def peak_bytes(self) -> int:
+        """Those of a call, by the compiler's own count."""
+        memory = self.advance.memory_analysis()
+        return 2 * self.held_bytes + (memory.temp_size_in_bytes if memory else 0)
 
 
 def advancing(
@@ -40,7 +56,7 @@ def advancing(
 
     def make() -> Program:
         loop = Loop(code, hardware.floats(dtype))
-        with checks.traceable():
+        with checks.traceable(), tracing_for(hardware.platform):
             begun = loop.start.eval_shape(*given)
             check_memory(
                 STATE_COPIES * bytes_of(begun.state) * hardware.threads // len(hardware.devices),
@@ -51,7 +67,8 @@ def advancing(
             begun = shapes_of(begun)
             span = shapes_of((np.int32(0), np.int32(0)))
             traced = _traced(loop.advance, device, hardware, begun, *given[1:], *span)
-        return Program(traced.lower().compile(), begun, turns(traced.jaxpr.jaxpr))
+        turn = turns(traced.jaxpr.jaxpr) if device.platform == "cpu" else contextlib.nullcontext()
+        return Program(traced.lower().compile(), begun, loop.stride, turn)
 
     return programs.kept(_key("advance", code, given, device, hardware), make)
 
@@ -62,14 +79,16 @@ def testing(code: Code, weights: np.ndarray, problem: Any, hardware: Hardware) -
 
     def make() -> Any:
         loop = Loop(code, hardware.floats(weights.dtype))
-        return _traced(loop.test_losses, device, hardware, *given).lower().compile()
+        with tracing_for(hardware.platform):
+            return _traced(loop.test_losses, device, hardware, *given).lower().compile()
 
     return programs.kept(_key("test", code, given, device, hardware), make)
 
 
 def _key(name: str, code: Code, given: Any, device: Any, hardware: Hardware) -> Any:
     leaves, structure = jax.tree.flatten(given)
-    return name, code.key, structure, *leaves, device, hardware.workspace, hardware.options
+    tuning = hardware.workspace, hardware.options, hardware.platform
+    return name, code.key, structure, *leaves, device, tuning
 
 
 def _traced(function: Any, device: Any, hardware: Hardware, *shapes: Any) -> Any:

@@ -1,5 +1,6 @@
 """How work is cut up for each kind of device."""
 
+import contextlib
 import dataclasses
 import itertools
 import queue
@@ -11,8 +12,12 @@ from typing import Any, TypeVar
 import jax
 import numpy as np
 
+from hijax.algorithms.protocol import Algorithm
 from hijax.core import machine
 from hijax.core.errors import InputError
+from hijax.engine.loop import RECORDS
+from hijax.kernels.device import tracing_for
+from hijax.problems.problem import Problem
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -27,10 +32,24 @@ CPU_OPTIONS = (
     ("xla_disable_hlo_passes", ",".join(SKIPPED_PASSES)),
     # The library's reductions would break up our fused loops. Its matmuls are worth keeping.
     ("xla_cpu_experimental_ynn_fusion_type", "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"),
+    # By default XLA leaves half of an AVX-512 register empty. Other processors ignore this.
+    ("xla_cpu_prefer_vector_width", 512),
     # A block's kernels are too short to be worth handing to another thread.
     ("xla_cpu_enable_concurrency_optimized_scheduler", False),
 )
 CPU_WORKSPACE = 2**20
+
+CPU_BLOCK = 2**12
+"""The most runs to a block on a CPU, which bounds the history that it holds."""
+
+FILLING = 2**28
+"""A step that touches this many floats keeps a GPU busy for far longer than it takes to launch."""
+
+PARTS = 8
+"""Runs that fill a GPU several times go in up to this many blocks, which end as their runs do."""
+
+ASSUMED_MEMORY = 2**32
+"""The bytes of an accelerator that does not say how many it has."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,12 +62,17 @@ class Hardware:
         workspace: The bytes that a block's step should touch on one device: the cache of a core,
             or a share of an accelerator's memory.
         options: XLA's compiler options.
+        platform: What the programs are tuned for. By default, the devices' own.
     """
 
     devices: tuple[Any, ...]
     threads: int
     workspace: int
     options: tuple[tuple[str, Any], ...] = ()
+    platform: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "platform", self.platform or self.devices[0].platform)
 
     @classmethod
     def cpu(cls, devices: Sequence[Any]) -> "Hardware":
@@ -58,8 +82,9 @@ class Hardware:
 
     @classmethod
     def accelerator(cls, devices: Sequence[Any]) -> "Hardware":
-        """One block a device, as large as memory allows, with room for a step's temporaries."""
-        return cls(tuple(devices), len(devices), free_memory(devices[0]) // 32)
+        """Blocks that take up to an eighth of a device's memory, one at a time on each."""
+        workspace = min(map(free_memory, devices)) // 8
+        return cls(tuple(devices), len(devices), workspace, platform="gpu")
 
     @classmethod
     def find(cls, devices: int | None = None) -> "Hardware":
@@ -69,15 +94,27 @@ class Hardware:
             raise InputError(f"devices must be from 1 to the {len(local)} found, not {devices}.")
         return (cls.cpu if local[0].platform == "cpu" else cls.accelerator)(local[:devices])
 
+    @property
+    def is_cpu(self) -> bool:
+        return self.platform == "cpu"
+
     def floats(self, dtype: Any) -> int:
         """The workspace as a number of floats."""
         return self.workspace // np.dtype(dtype).itemsize
 
-    def block_size(self, runs: int, footprint: int, dtype: Any) -> int:
-        """Runs to a block. It is a power of two, so few sizes are ever compiled."""
-        fitting = max(1, self.floats(dtype) // footprint)
+    def block_size(self, runs: int, algorithm: Algorithm, problem: Problem, dtype: Any) -> int:
+        """Runs to a block. It is rounded, so that few sizes are ever compiled."""
+        with tracing_for(self.platform):
+            footprint = algorithm.footprint(problem)
         needed = -(-runs // self.threads)
-        return min(1 << fitting.bit_length() - 1, 1 << (needed - 1).bit_length())
+        if self.is_cpu:
+            fitting = int(np.clip(self.floats(dtype) // footprint, 1, CPU_BLOCK))
+            return min(1 << fitting.bit_length() - 1, 1 << (needed - 1).bit_length())
+        fitting = max(1, self.floats(dtype) // (footprint + 4 * RECORDS))
+        blocks = max(-(-needed // fitting), min(needed * footprint // FILLING, PARTS))
+        size = -(-needed // blocks)
+        grain = 1 << max(size.bit_length() - 5, 0)  # so that under a sixteenth is padding
+        return min(-(-size // grain) * grain, fitting)
 
     def serial(self) -> "Hardware":
         """For a Python function: one run at a time, so that it is called only for what counts."""
@@ -111,4 +148,8 @@ class Hardware:
 
 def free_memory(device: Any) -> int:
     """The bytes that arrays on `device` may take."""
-    return (device.memory_stats() or {}).get("bytes_limit") or machine.free_memory()
+    if device.platform == "cpu":
+        return machine.free_memory()
+    with contextlib.suppress(jax.errors.JaxRuntimeError):
+        return (device.memory_stats() or {}).get("bytes_limit") or ASSUMED_MEMORY
+    return ASSUMED_MEMORY

@@ -7,9 +7,11 @@ import math
 import threading
 from typing import Any
 
-from jax.extend.core import Jaxpr, jaxprs_in_params
+from jax.extend.core import Jaxpr
 from jax.lax import linalg
 from threadpoolctl import ThreadpoolController
+
+from hijax.kernels.device import operations
 
 _PRIMITIVES = {getattr(linalg, name) for name in dir(linalg) if name.endswith("_p")}
 _TURN = threading.Lock()
@@ -48,12 +50,8 @@ def turns(program: Jaxpr) -> Any:
 
     Our algorithms cannot, but a user's that calls `jnp.linalg` can.
     """
-    return _TURN if _batches_lapack(program) else contextlib.nullcontext()
-
-
-def _batches_lapack(program: Jaxpr) -> bool:
-    return any(
-        (call.primitive in _PRIMITIVES and math.prod(call.invars[0].aval.shape[:-2]) > 1)  # type: ignore[attr-defined]
-        or any(map(_batches_lapack, jaxprs_in_params(call.params)))
-        for call in program.eqns
+    batches = any(
+        call.primitive in _PRIMITIVES and math.prod(call.invars[0].aval.shape[:-2]) > 1  # type: ignore[attr-defined]
+        for call in operations(program)
     )
+    return _TURN if batches else contextlib.nullcontext()

@@ -5,17 +5,21 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array
+from jaxtyping import Array, Float
 
 from hijax.algorithms.control import judged, started, status_under_limits, stepped
 from hijax.algorithms.protocol import Algorithm, State, Status
 from hijax.engine.own_code import Code
-from hijax.engine.steps import Limits, curves_of, step_key
+from hijax.engine.steps import Limits, curves_of, stacked, step_key
 from hijax.kernels.branches import choose
+from hijax.kernels.device import on_cpu, operations
 from hijax.problems.problem import Problem
 
 RECORDS = 256
 """The most records that one call of `advance` makes."""
+
+STRIDE = 32
+"""The steps that an accelerator takes before its host looks whether any run is left."""
 
 Leaves = list[Any]
 
@@ -42,42 +46,54 @@ class Block(NamedTuple):
     outcome: Any = None
 
 
+Carry = tuple[Array, Block, Array]
+
+
 class Loop:
     """The functions of a block, for one algorithm's and problem's code."""
 
     def __init__(self, code: Code, workspace: int) -> None:
         self._code, self._workspace = code, workspace
         self._state: Any = None
+        self.stride = 1
         # One trace gives the state's shapes, and then serves `advance`.
         self.start = jax.jit(lambda block, *shared: self._each(self._start_one, block, *shared))
 
     def advance(
         self, block: Block, problem: Leaves | None, limits: Limits, taken: Array, until: Array
-    ) -> tuple[Block, dict[str, Array]]:
-        """Take the steps after `taken` up to `until`, and return each curve as `(record, run)`.
+    ) -> tuple[Block, Float[Array, "record curve run"]]:
+        """Take the steps after `taken` up to `until`, and return the curves, sorted by name.
 
         The curves at `taken` come first, then record `taken // every + 1`. Records after a run's
         last step are meaningless. If `taken` is 0 the runs are started first. One program does
         both, because most of their kernels are the same and XLA then compiles those once.
-        """
 
-        def unfinished(carry: tuple[Array, Block, Any]) -> Array:
+        Steps are taken `stride` at a time, so only a run's last call may ask for another number.
+        """
+        step_all = jax.jit(lambda block, *shared: self._each(self._step_one, block, *shared))
+        if not on_cpu() and _needs_no_host(step_all.trace(block, problem, limits, taken).jaxpr):
+            self.stride = STRIDE
+
+        def unfinished(carry: Carry) -> Array:
             step, block, _ = carry
             return (step < until) & (block.outcome.status == Status.RUNNING.value).any()
 
-        def take_step(carry: tuple[Array, Block, Any]) -> tuple[Array, Block, Any]:
+        def take_step(carry: Carry) -> Carry:
             step, block, history = carry
-            block = self._each(self._step_one, block, problem, limits, step + 1)
+            block = step_all(block, problem, limits, step + 1)
             record = 1 + jax.lax.div(step, limits.every) - jax.lax.div(taken, limits.every)
-            curves = block.outcome.curves
-            return step + 1, block, {k: history[k].at[record].set(v) for k, v in curves.items()}
+            return step + 1, block, history.at[record].set(stacked(block.outcome.curves))
+
+        def take_stride(carry: Carry) -> Carry:
+            return jax.lax.fori_loop(0, self.stride, lambda _, carry: take_step(carry), carry)
 
         def start() -> Block:
             return self.start(block._replace(state=None, outcome=None), problem, limits)
 
         block = jax.lax.cond(taken == 0, start, lambda: block)
-        history = jax.tree.map(lambda v: jax.lax.broadcast(v, [1 + RECORDS]), block.outcome.curves)
-        return jax.lax.while_loop(unfinished, take_step, (taken, block, history))[1:]
+        history = jax.lax.broadcast(stacked(block.outcome.curves), [1 + RECORDS])
+        body = take_step if self.stride == 1 else take_stride
+        return jax.lax.while_loop(unfinished, body, (taken, block, history))[1:]
 
     def test_losses(self, weights: Array, problem: Leaves) -> Array:
         """The test loss of each of `(run, weight)`."""
@@ -117,6 +133,12 @@ class Loop:
         outcome = choose(was_running & stands, _outcome(new, status), run.outcome)
         outcome = outcome._replace(status=jnp.where(was_running, status, outcome.status))
         return run._replace(state=jax.tree.leaves(new), outcome=outcome)
+
+
+def _needs_no_host(step: Any) -> bool:
+    """A branch, an open loop or a call to Python waits for the host whatever the stride."""
+    names = {operation.primitive.name for operation in operations(step.jaxpr)}
+    return not names & {"cond", "while", "io_callback", "pure_callback"}
 
 
 def _outcome(state: State, status: Array) -> Outcome:

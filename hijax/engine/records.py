@@ -41,9 +41,7 @@ class Records:
         """Record the steps after `taken` up to `until`, and the start if `taken` is 0."""
         first, last = taken // self.every, -(-until // self.every)
         known = int(taken > 0)
-        new = {
-            name: np.asarray(values)[known : last + 1 - first] for name, values in history.items()
-        }
+        new = {name: values[known : last + 1 - first] for name, values in history.items()}
         for name, values in _with_whole_cost(new).items():
             self._history[name][runs, first + known : last + 1] = values.T
 

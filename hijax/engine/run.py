@@ -87,7 +87,7 @@ def run(
         limits=stopping.limits,
         dtype=dtype,
         hardware=hardware,
-        block=hardware.block_size(count, algorithm.footprint(problems[0]), dtype),
+        block=hardware.block_size(count, algorithm, problems[0], dtype),
     )
     with progress_bar(type(algorithm).__name__, count, progress) as advance:
         records = execute(job, advance)

@@ -60,12 +60,11 @@ class Job:
 
 def execute(job: Job, on_progress: Callable[[float], None] = lambda runs: None) -> Records:
     """Carry out a job. `on_progress` is told of each further share of work, counted in runs."""
-    driver = _Driver(job, on_progress)
+    driver = _fitting_driver(job, on_progress)
+    job = driver.job
     threads, count = job.hardware.threads, len(job.seeds)
     blocks = -(-count // job.block)
-    # An accelerator's one block already fills it, and repacking would go through the host.
-    on_cpu = job.hardware.devices[0].platform == "cpu"
-    most = int(np.clip(WAVE_BYTES // driver.block_bytes, 1, WAVE)) if on_cpu else 1
+    most = int(np.clip(max(WAVE_BYTES, job.hardware.workspace) // driver.held_bytes, 1, WAVE))
     rounds = -(-blocks // (threads * most))
     size = job.block * -(-blocks // (threads * rounds))
     waves = [np.arange(first, min(first + size, count)) for first in range(0, count, size)]
@@ -82,20 +81,39 @@ def execute(job: Job, on_progress: Callable[[float], None] = lambda runs: None) 
 
 def first_costs(job: Job) -> tuple[float, float, float]:
     """The mean cost of a block's start and of its first step, and the seconds spent compiling."""
-    driver = _Driver(job, lambda runs: None)
-    members = _in_rows(len(job.seeds), job.block)
+    job = dataclasses.replace(job, limits=job.limits._replace(every=1))
+    driver = _fitting_driver(job, lambda runs: None)
+    members = _in_rows(len(job.seeds), driver.job.block)
     records = Records(len(job.seeds), 1, 1, driver.outcome)
     with one_blas_thread, precision(job.dtype):
         device = job.hardware.devices[0]
         (block,), (history,) = driver.advance(device, [driver.unstarted(members[0], device)], 0, 1)
         records.finish(members[0], jax.tree.map(np.asarray, block.outcome))
-    start, then = np.nan_to_num(np.asarray(history["cost"])[:2].mean(axis=1))
+    start, then = np.nan_to_num(driver.fetched(history, 2)["cost"][:2].mean(axis=1))
     return float(start), float(then - start), driver.compile_seconds
+
+
+def program_of(job: Job, device: Any) -> compiling.Program:
+    """What `execute` would compile for a device, which need not be attached."""
+    with precision(job.dtype):
+        return compiling.advancing(
+            job.code, *_Inputs(job).examples, job.dtype, device, job.hardware
+        )
 
 
 def precision(dtype: np.dtype) -> Any:
     """JAX's setting for `dtype`, which belongs to the thread that enters it."""
     return jax.enable_x64(dtype == np.float64)
+
+
+def _fitting_driver(job: Job, on_progress: Callable[[float], None]) -> "_Driver":
+    """A footprint is only a guess, so a block too large for an accelerator is made smaller."""
+    driver, room = _Driver(job, on_progress), 4 * job.hardware.workspace
+    while not job.hardware.is_cpu and job.block > 1 and driver.peak_bytes > room:
+        job = dataclasses.replace(job, block=max(1, job.block * room // (2 * driver.peak_bytes)))
+        spent, driver = driver.compile_seconds, _Driver(job, on_progress)
+        driver.compile_seconds += spent
+    return driver
 
 
 def _test_losses(job: Job, weights: np.ndarray) -> np.ndarray:
@@ -138,16 +156,30 @@ def _gather(trees: Sequence[Any]) -> Any:
     return jax.tree.map(lambda *leaves: _library(leaves[0]).concatenate(leaves), *trees)
 
 
-class _Driver:
-    def __init__(self, job: Job, on_progress: Callable[[float], None]) -> None:
-        self.job, self.on_progress = job, on_progress
-        self.cancelled = threading.Event()
-        self.algorithms = _stack(job.algorithms, job.dtype)
+class _Inputs:
+    """A job's algorithms and problems as arrays."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.algorithms = job, _stack(job.algorithms, job.dtype)
         several = job.is_per_run or len(job.problems) > 1
         self.own_problems = _stack(job.problems, job.dtype) if several else None
         problem = None if several else _leaves(job.problems[0], job.dtype)
-        shared = problem, job.limits.in_dtype(job.dtype)
-        first = self._block(np.zeros(job.block, int))
+        self.examples = (
+            self.block(np.zeros(job.block, int)),
+            (problem, job.limits.in_dtype(job.dtype)),
+        )
+
+    def block(self, ids: np.ndarray) -> Block:
+        algorithms = _take(self.algorithms, self.job.algorithm_of[ids])
+        problems = _take(self.own_problems, self.job.problem_of[ids])
+        return Block(algorithms, problems, self.job.seeds[ids])
+
+
+class _Driver:
+    def __init__(self, job: Job, on_progress: Callable[[float], None]) -> None:
+        self.job, self.on_progress, self.inputs = job, on_progress, _Inputs(job)
+        self.cancelled = threading.Event()
+        first, shared = self.inputs.examples
         self.programs, self.shared, self.blank = {}, {}, {}
         began = time.perf_counter()
         with precision(job.dtype):
@@ -160,7 +192,8 @@ class _Driver:
                 self.programs[device] = program
                 self.shared[device], self.blank[device] = jax.device_put((shared, blank), device)
         self.compile_seconds = time.perf_counter() - began
-        self.block_bytes, self.outcome = compiling.bytes_of(program.block), program.block.outcome
+        self.outcome, self.stride = program.block.outcome, program.stride
+        self.held_bytes, self.peak_bytes = program.held_bytes, program.peak_bytes
         task = job.problems[0].train
         is_python = isinstance(task, PythonFunction)
         self.raising: Any = task.call.raising if is_python else contextlib.nullcontext  # type: ignore[attr-defined]
@@ -174,11 +207,12 @@ class _Driver:
         with precision(self.job.dtype):
             blocks: Sequence[Block] = [self.unstarted(ids, device) for ids in members]
             while not self.cancelled.is_set():
-                stride = max(1, self.pace // len(blocks))
-                until = min(steps, taken + stride, (taken // every + loop.RECORDS) * every)
+                span = min(self.pace // len(blocks), loop.RECORDS * every - taken % every)
+                until = min(steps, taken + max(span // self.stride, 1) * self.stride)
                 blocks, histories = self.advance(device, blocks, taken, until)
                 for ids, history in zip(members, histories, strict=True):
-                    records.extend(ids, taken, until, history)
+                    made = 1 + -(-until // every) - taken // every
+                    records.extend(ids, taken, until, self.fetched(history, made))
                 outcome, taken = _gather([block.outcome for block in blocks]), until
                 live = outcome.status == Status.RUNNING
                 records.finish(members.ravel()[~live], _take(outcome, ~live))
@@ -202,17 +236,19 @@ class _Driver:
         self.pace = int((until - taken) * len(blocks) * PATIENCE / (time.perf_counter() - began))
         return blocks, histories
 
+    def fetched(self, history: jax.Array, records: int) -> dict[str, np.ndarray]:
+        """Each curve as `(record, run)`, with at least the first `records`."""
+        if not self.job.hardware.is_cpu:  # each length compiles a slice, so there are only a few
+            history = history[: 1 + (1 << max(records - 2, 0).bit_length())]
+        curves = np.asarray(history).swapaxes(0, 1)
+        return dict(zip(sorted(self.outcome.curves), curves, strict=True))
+
     def unstarted(self, ids: np.ndarray, device: Any) -> Block:
         blank = self.blank[device]
         if len(self.job.algorithms) == len(self.job.problems) == 1:
             # Sending each setting to the device again would take longer than a short run.
             return blank._replace(seed=self.job.seeds[ids])
-        return self._block(ids)._replace(state=blank.state, outcome=blank.outcome)
-
-    def _block(self, ids: np.ndarray) -> Block:
-        algorithms = _take(self.algorithms, self.job.algorithm_of[ids])
-        problems = _take(self.own_problems, self.job.problem_of[ids])
-        return Block(algorithms, problems, self.job.seeds[ids])
+        return self.inputs.block(ids)._replace(state=blank.state, outcome=blank.outcome)
 
     def _without_finished(
         self, members: np.ndarray, blocks: Sequence[Block], live: np.ndarray

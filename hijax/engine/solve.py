@@ -1,6 +1,7 @@
 """`hijax.solve`: one run as a pure function."""
 
 import math
+from functools import partial
 from typing import Any
 
 import jax
@@ -15,8 +16,9 @@ from hijax.core.errors import InputError
 from hijax.engine.arrays import as_arrays, shapes_of
 from hijax.engine.own_code import holds_own_code
 from hijax.engine.request import MAX_STEPS, Stopping
-from hijax.engine.steps import Limits, curves_of, step_key
+from hijax.engine.steps import Limits, curves_of, stacked, step_key
 from hijax.kernels.branches import choose
+from hijax.kernels.device import for_any_device, on_cpu
 from hijax.problems.problem import Problem
 
 _SPREAD = np.uint32(0x9E3779B9)
@@ -76,7 +78,7 @@ def solve(
     pair = as_arrays(algorithm, dtype), as_arrays(problem.replace(test=None), dtype)
 
     def compiled() -> Any:
-        return jax.jit(lambda *arguments: _solve(steps, *arguments))
+        return jax.jit(partial(for_any_device, partial(_solve, steps)))
 
     with checks.traceable():
         if holds_own_code(pair):  # it may have changed, so it is traced afresh
@@ -108,12 +110,14 @@ def _solve(
         inner = old.replace(own_status=None)
         new = stepped(algorithm, key_at(old.steps_taken + 1), inner, problem)
         stands, status = judged(inner, new, problem, limits.target)
-        kept = choose(stands, new, inner)
-        return kept.replace(status=status, own_status=kept.status)
+        kept = choose(old.running & stands, new.replace(own_status=new.status), old)
+        return kept.replace(status=jnp.where(old.running, status, old.status))
 
-    def scanned(state: State, _: None) -> tuple[State, dict[str, Array]]:
-        state = when(state.running, take_step, state)
-        return state, curves_of(state)
+    def scanned(state: State, _: None) -> tuple[State, Array]:
+        # On a GPU, a branch would wait for the host at every step.
+        skips = on_cpu() or problem.calls_python
+        state = when(state.running, take_step, state) if skips else take_step(state)
+        return state, stacked(curves_of(state))
 
     last = steps if state is None else jnp.minimum(state.steps_taken, MAX_STEPS - steps) + steps
     problem = problem.allowing(limits.allowance._replace(steps=last))
@@ -123,4 +127,5 @@ def _solve(
             state = state.replace(status=state.own_status)
         status = status_under_limits(state, problem, limits.target)
         state = state.replace(status=status, own_status=state.status)
-        return jax.lax.scan(scanned, state, length=steps)
+        state, history = jax.lax.scan(scanned, state, length=steps)
+    return state, dict(zip(sorted(curves_of(state)), history.T, strict=True))

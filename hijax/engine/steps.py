@@ -61,3 +61,8 @@ def curves_of(state: State) -> dict[str, Array]:
             )
     own = {name: jnp.asarray(value, float) for name, value in curves.items()}
     return {"loss": state.loss, "cost": state.cost, **own}
+
+
+def stacked(curves: dict[str, Array]) -> Array:
+    """The curves in one array, sorted by name, so that recording them takes one kernel."""
+    return jnp.stack([curves[name] for name in sorted(curves)])

@@ -11,6 +11,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, PRNGKeyArray
 
+from hijax.kernels.device import stored
+
 
 def uniform(key: PRNGKeyArray, *shape: int) -> Array:
     """Draws from U[0, 1), in the run's dtype."""
@@ -27,7 +29,7 @@ def open_uniform(key: PRNGKeyArray, *shape: int) -> Array:
 def normal(key: PRNGKeyArray, *shape: int) -> Array:
     """Draws from N(0, 1), which are never 0."""
     share = open_uniform(key, *shape).astype(jnp.float32)
-    return jax.lax.optimization_barrier(2**0.5 * jax.lax.erf_inv(2 * share - 1)).astype(float)
+    return stored(2**0.5 * jax.lax.erf_inv(2 * share - 1)).astype(float)
 
 
 def coarse_uniform(key: PRNGKeyArray, *shape: int) -> Array:
@@ -38,8 +40,7 @@ def coarse_uniform(key: PRNGKeyArray, *shape: int) -> Array:
 
 
 def _words(key: PRNGKeyArray, count: int) -> Array:
-    # Without the barrier, XLA would hash again inside each loop that reads the result.
-    return jax.lax.optimization_barrier(jax.random.bits(key, (count,), jnp.uint32))
+    return stored(jax.random.bits(key, (count,), jnp.uint32))
 
 
 def to_index(share: Array, count: Any) -> Array:

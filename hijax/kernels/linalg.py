@@ -9,13 +9,17 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 from jax.custom_batching import sequential_vmap
 from jax.scipy.linalg import cho_solve
 from jaxtyping import Array, Float
 
+from hijax.kernels.device import on_cpu
+
 Square = Float[Array, "n n"]
+
+LEAST_TILE = 16
+"""A GPU's matrix routines work in tiles this wide. Below it, a fused sum wastes less."""
 
 
 def one_at_a_time(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -23,7 +27,7 @@ def one_at_a_time(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function)
     def wrapped(*arrays: Any) -> Any:
-        return (sequential_vmap(function) if jax.default_backend() == "cpu" else function)(*arrays)
+        return (sequential_vmap(function) if on_cpu() else function)(*arrays)
 
     return wrapped
 
@@ -46,10 +50,17 @@ def solve(matrix: Square, right: Array) -> Array:
     return cholesky_solve(cholesky(matrix), right)
 
 
+def product(left: Float[Array, "n k"], right: Float[Array, "k m"]) -> Float[Array, "n m"]:
+    """`left @ right`, at full precision."""
+    if not on_cpu() and min(*left.shape, right.shape[1]) < LEAST_TILE:
+        return jnp.sum(left[:, :, None] * right, axis=1)
+    return jnp.matmul(left, right, precision="highest")
+
+
 def gram(rows: Float[Array, "n m"]) -> Square:
-    """`rows @ rows.T`. XLA has no symmetric product, so a large one is made in halves."""
-    if len(rows) <= 96:
-        return jnp.matmul(rows, rows.T, precision="highest")
+    """`rows @ rows.T`. XLA has no symmetric product, so a CPU makes a large one in halves."""
+    if len(rows) <= 96 or not on_cpu():
+        return product(rows, rows.T)
     top, bottom = jnp.array_split(rows, 2)
-    corner = jnp.matmul(bottom, top.T, precision="highest")
+    corner = product(bottom, top.T)
     return jnp.block([[gram(top), corner.T], [corner, gram(bottom)]])

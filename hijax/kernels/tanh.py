@@ -4,6 +4,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from hijax.kernels.device import on_cpu
+
 # tanh(x) ≈ x P(x²) / Q(x²) on [-limit, limit]: minimax fits of the relative error, which is below
 # the dtype's rounding. Each entry is (limit, P, Q), with coefficients from the constant term up.
 _RATIONAL_TANH = {
@@ -38,6 +40,8 @@ def tanh(x: Array) -> Array:
 
     Small networks spend most of their time here.
     """
+    if not on_cpu():
+        return jnp.tanh(x)
     limit, numerator, denominator = _RATIONAL_TANH[x.dtype.name]
     # Each `where` is one instruction that passes NaN on; `clip` takes several.
     x = jnp.where(x > limit, limit, x)

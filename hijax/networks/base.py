@@ -9,6 +9,7 @@ from jaxtyping import Array, ArrayLike, Float
 
 from hijax.core import checks
 from hijax.core.errors import InputError
+from hijax.kernels.device import on_cpu
 
 
 class BaseNetwork(abc.ABC):
@@ -33,6 +34,11 @@ class BaseNetwork(abc.ABC):
     def is_narrow(self) -> bool:
         """Whether a forward pass can be one loop over the rows, which stores no hidden values."""
         return False
+
+    @property
+    def in_registers(self) -> bool:
+        """Whether the device does best with each weight apart, as `kernels.registers` explains."""
+        return self.is_narrow and not on_cpu()
 
     @abc.abstractmethod
     def count_outputs(self, argument: str, x: np.ndarray) -> int:

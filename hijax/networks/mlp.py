@@ -13,7 +13,8 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from hijax.core import checks, programs
 from hijax.core.errors import InputError
-from hijax.kernels.layers import NARROW, dense
+from hijax.kernels.layers import NARROW, Activation, dense, units
+from hijax.kernels.registers import Apart
 from hijax.networks.activations import ACTIVATIONS, HIDDEN_ACTIVATIONS
 from hijax.networks.base import BaseNetwork
 
@@ -101,15 +102,29 @@ class MLP(BaseNetwork):
         backpropagation.
         """
         values = [x]
-        hidden = [HIDDEN_ACTIVATIONS[self.hidden]] * (len(self.sizes) - 2)
-        activations = [*hidden, ACTIVATIONS[self.output]]
+        activations = self._activations
         for depth, (matrix, biases) in enumerate(self.layers(weights)):
             shift = biases[:, None] + nudges[depth] if nudges else biases[:, None]
             values.append(dense(activations[depth], matrix, shift, values[-1], self.is_narrow))
         return values
 
-    def outputs(self, weights: Array, x: Array) -> Array:
-        return self.forward(weights, x)[-1]
+    def outputs(self, weights: Any, x: Any) -> Array:
+        if not self.in_registers:
+            return self.forward(weights, x)[-1]
+        each = weights.weights if isinstance(weights, Apart) else jnp.unstack(weights)
+        layers = self.layers(np.fromiter(each, object))
+        one_row = x.ndim > 2 and x.shape[1] == 1  # arrays fuse only if their shapes are the same
+        x = x[:, 0] if one_row else x
+        for activation, (matrix, biases) in zip(self._activations, layers, strict=True):
+            x = units(activation, matrix.T, biases, x)
+        return jnp.stack(x)[:, None] if one_row else jnp.stack(x)
+
+    @property
+    def _activations(self) -> list[Activation]:
+        return [
+            *[HIDDEN_ACTIVATIONS[self.hidden]] * (len(self.sizes) - 2),
+            ACTIVATIONS[self.output],
+        ]
 
     def jacobian(self, weights: Array, x: Array, cotangents: Array) -> Array:
         def outputs(nudges: list[Array]) -> tuple[Array, list[Array]]:
@@ -144,9 +159,9 @@ class MLP(BaseNetwork):
         layers = self.layers(jax.random.uniform(key, (self.dim,), jnp.float32, -1, 1).astype(float))
         for depth, (matrix, _) in enumerate(layers):
             if half_width := {"tanh": 2, "logistic": 4}.get(names[depth]):
-                inputs, units = matrix.shape
-                norm = 0.7 * half_width * units ** (1 / inputs)
-                spread = jnp.linspace(-1, 1, units) if units > 1 else jnp.zeros(1)
+                inputs, size = matrix.shape
+                norm = 0.7 * half_width * size ** (1 / inputs)
+                spread = jnp.linspace(-1, 1, size) if size > 1 else jnp.zeros(1)
                 layers[depth] = (
                     norm * matrix / jnp.linalg.norm(matrix, axis=0),
                     norm * spread * jnp.sign(matrix[0]),

@@ -6,6 +6,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array
 
+from hijax.kernels.registers import ROWS_A_KERNEL, Apart
+from hijax.networks.base import BaseNetwork
 from hijax.networks.mlp import MLP
 from hijax.problems.losses import SQUARED
 from hijax.problems.problem import Problem
@@ -30,26 +32,35 @@ def bp_operator(
     Without a `learning_rate` the step size is `PAPERS_RATE`. On any network but one like the
     paper's it is lowered wherever it would remove more than `SHARE` of the row's error.
     """
-    # Individuals are columns, so that each vector lane trains one. They are carried layer by
-    # layer, which XLA updates in place; a flat matrix would be rebuilt for every row.
-    net = problem.net
-    split, join = (net.layers, net.joined) if net else (lambda whole: whole,) * 2
     if learning_rate is None and _is_like_the_papers(problem):
         learning_rate = PAPERS_RATE
+    # Individuals are columns, so that each vector lane trains one. They are carried in parts,
+    # which XLA updates in place; a flat matrix would be rebuilt for every row.
+    split, join, read, unroll = _in_parts(problem.net)
 
-    def update(layers: Any, row: Array) -> tuple[Any, None]:
+    def update(parts: Any, row: Array) -> tuple[Any, None]:
         sample = problem.batch(row[None])
 
-        def half_loss(layers: Any) -> tuple[Array, Array]:
-            each = sample.objective(join(layers).T, sample.loss(join(layers)))
+        def half_loss(parts: Any) -> tuple[Array, Array]:
+            each = sample.objective(join(parts).T, sample.loss(read(parts)))
             return each.sum() / 2, each
 
-        gradient, losses = jax.grad(half_loss, has_aux=True)(layers)
+        gradient, losses = jax.grad(half_loss, has_aux=True)(parts)
         rate = _safe_rate(losses, gradient) if learning_rate is None else learning_rate
-        layers = jax.tree.map(lambda part, slope: part - rate * slope, layers, gradient)
-        return split(problem.clip(join(layers).T).T), None
+        parts = jax.tree.map(lambda part, slope: part - rate * slope, parts, gradient)
+        return parts if problem.bounds is None else split(problem.clip(join(parts).T).T), None
 
-    return join(jax.lax.scan(update, split(population.T), jnp.arange(problem.rows))[0]).T
+    parts, _ = jax.lax.scan(update, split(population.T), jnp.arange(problem.rows), unroll=unroll)
+    return join(parts).T
+
+
+def _in_parts(net: BaseNetwork | None) -> tuple[Any, Any, Any, int]:
+    """How to split weights, join them and hand them to the loss; and the rows to a turn."""
+    if net is None:
+        return jnp.asarray, jnp.asarray, jnp.asarray, 1
+    if net.in_registers:
+        return jnp.unstack, jnp.stack, Apart, ROWS_A_KERNEL
+    return net.layers, net.joined, net.joined, 1
 
 
 def _is_like_the_papers(problem: Problem) -> bool:

@@ -12,6 +12,7 @@ from jax.tree_util import Partial
 from jaxtyping import PRNGKeyArray
 
 from hijax.core.errors import InputError
+from hijax.kernels.device import stored
 from hijax.kernels.draws import to_one_hot, uniform
 from hijax.operators import walks
 from hijax.problems.problem import Bounds
@@ -31,7 +32,7 @@ def gaussian(
     draw = uniform(key, *population.shape).astype(jnp.float32) + 2.0**-24
     share = draw / probability[:, None].astype(jnp.float32)
     noise = jnp.where(share < 1, 2**0.5 * erfinv(2 * share - 1), 0)
-    return population + scale * jax.lax.optimization_barrier(noise)
+    return population + scale * stored(noise)
 
 
 def non_uniform(

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-import jax
 import jax.numpy as jnp
 from jaxtyping import Array
 
 from hijax.kernels.branches import one_of
+from hijax.kernels.device import stored
 from hijax.problems.coco import Instance
 from hijax.problems.task import Scalar, Weights
 
@@ -32,7 +32,7 @@ def _oscillated(x: Array) -> Array:
     """T_osz."""
     log = jnp.log(jnp.where(x == 0, 1, abs(x)))
     waves = jnp.sin(jnp.where(x > 0, 10, 5.5) * log) + jnp.sin(jnp.where(x > 0, 7.9, 3.1) * log)
-    return jax.lax.optimization_barrier(x * jnp.exp(0.049 * waves))
+    return stored(x * jnp.exp(0.049 * waves))
 
 
 def _skewed(beta: float, x: Array) -> Array:
@@ -48,7 +48,7 @@ def _penalty(x: Array, bound: float = 5) -> Scalar:
 
 
 def _turned(rotation: Array, x: Array) -> Array:
-    return jax.lax.optimization_barrier(jnp.sum(rotation * x, axis=1))
+    return stored(jnp.sum(rotation * x, axis=1))
 
 
 def _rotated(x: Array, i: Instance) -> Array:

@@ -11,6 +11,7 @@ from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 from hijax.core import checks
 from hijax.core.errors import InputError
 from hijax.core.pytree import Pytree, static
+from hijax.kernels.device import stored
 from hijax.kernels.layers import FEW_ROWS
 from hijax.networks.base import BaseNetwork
 from hijax.networks.mlp import MLP
@@ -246,8 +247,7 @@ class Problem(Pytree):
             low, high = self.box
             share = jax.random.uniform(key, (count, self.dim), jnp.float32).astype(float)
             points = low + (high - low) * share
-        # Without the barrier, XLA would draw them again inside each loop that reads them.
-        points = jax.lax.optimization_barrier(self.clip(points))
+        points = stored(self.clip(points))
         return points if self.start is None else points.at[0].set(self.start)
 
     def starting_at(self, weights: Weights | None) -> Self:
@@ -323,7 +323,7 @@ class Problem(Pytree):
                 lambda pair: task.replace(key=pair[0]).total(pair[1]), each, self.footprint
             )
         if self.net is not None and self.rows <= FEW_ROWS:
-            return self.loss(jax.lax.optimization_barrier(population.T))
+            return self.loss(stored(population.T))
         return self.map(self.loss, population, self.footprint)
 
     def validation_loss(self, weights: Weights) -> Scalar:
@@ -349,7 +349,7 @@ class Problem(Pytree):
     def loss_and_gradient(self, weights: Weights) -> tuple[Scalar, Weights]:
         """The loss, and the gradient of the objective."""
         sums = self.train.summed(
-            lambda part: jax.value_and_grad(part.total)(weights),
+            lambda part: part.total_and_gradient(weights),
             self._most_rows(2 * self.train.floats_per_row),
         )
         loss, gradient = (part / _nonzero(self.train.divisor) for part in sums)

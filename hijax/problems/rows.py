@@ -15,6 +15,8 @@ from hijax.core import checks
 from hijax.core.copies import name_of
 from hijax.core.errors import InputError
 from hijax.core.pytree import static
+from hijax.kernels.device import stored
+from hijax.kernels.registers import sum_and_gradient
 from hijax.networks.base import BaseNetwork
 from hijax.networks.mlp import MLP
 from hijax.problems import losses
@@ -139,6 +141,12 @@ class Rows(Task):
         data = self if weights.ndim == 1 else jax.tree.map(lambda array: array[..., None], self)
         return data.total_of(data.outputs(weights))
 
+    def total_and_gradient(self, weights: Weights) -> tuple[Array, Weights]:
+        if not self.net.in_registers:
+            return super().total_and_gradient(weights)
+        each = jax.tree.map(lambda array: array[..., None, :], self)
+        return sum_and_gradient(lambda w: each.total_of(each.outputs(w)), weights, self.rows)
+
     def normal_equations(self, weights: Weights) -> NormalEquations:
         assert self.rule.linearise is not None
         factor, residuals = self.rule.linearise(self.outputs(weights), self.y)
@@ -154,7 +162,7 @@ class Rows(Task):
 
     def _select(self, select: Callable[[Array], Array], counted: Array | None) -> Self:
         # Fused into the loops that read it, the indexing would stop them from vectorising.
-        part = jax.lax.optimization_barrier(jax.tree.map(select, self))
+        part = stored(jax.tree.map(select, self))
         if counted is None:
             return part
         weights = jnp.ones((), part.x.dtype) if part.row_weights is None else part.row_weights

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
@@ -74,6 +75,9 @@ class Task(Pytree):
     def total(self, weights: Columns) -> Float[Array, " *network"]:
         """The sum of the terms, for a vector of weights or for each column of a matrix."""
         raise NotImplementedError
+
+    def total_and_gradient(self, weights: Weights) -> tuple[Array, Weights]:
+        return jax.value_and_grad(self.total)(weights)
 
     def normal_equations(self, weights: Weights) -> NormalEquations:
         """`JᵀJ` and `Jᵀr`."""

@@ -60,7 +60,7 @@ class Batching:
     def _most_runs(self) -> int:
         own = jax.tree.leaves(self.group.per_seed and self.group.problem)
         held = self.run_bytes + self.dtype.itemsize * sum(map(np.size, own))
-        return max(1, max(CHUNK_BYTES, self.hardware.workspace) // held)
+        return max(1, max(CHUNK_BYTES, self.hardware.workspace // 4) // held)
 
     @property
     def _one_thread(self) -> Hardware:
@@ -69,13 +69,12 @@ class Batching:
     @property
     def block(self) -> int:
         """A CPU's small block is always whole, so a seed rounds alike in a sweep of any length."""
-        on_cpu = self.hardware.devices[0].platform == "cpu"
+        on_cpu, group = self.hardware.is_cpu, self.group
         share = math.ceil(self.runs / self.shards)
         runs = self._most_runs if on_cpu else min(self._most_runs, share)
-        if on_cpu and self.group.problem.net is None:
+        if on_cpu and group.problem.net is None:
             runs = min(runs, FUNCTION_BLOCK)
-        footprint = self.group.algorithms[0].footprint(self.group.problem)
-        return self._one_thread.block_size(runs, footprint, self.dtype)
+        return self._one_thread.block_size(runs, group.algorithms[0], group.problem, self.dtype)
 
     def job(self, members: np.ndarray, seeds: np.ndarray, hardware: Hardware) -> Job:
         """Each of `seeds` with the algorithm at that place in the group."""

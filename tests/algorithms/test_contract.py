@@ -38,7 +38,7 @@ CHOOSE_OTHERWISE = {"bayesian_lm", "ga_bp", "pso_bp"}
 class InPairs(hijax.Hardware):
     """Blocks of two for any number of seeds, so that the tests of an algorithm share a compile."""
 
-    def block_size(self, runs, footprint, dtype):
+    def block_size(self, runs, *_):
         return 2
 
 

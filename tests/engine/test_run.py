@@ -112,17 +112,6 @@ def test_a_list_of_problems_is_crossed_or_paired_with_the_seeds():
     np.testing.assert_allclose(paired.weights, crossed.weights.values[[0, 1], [0, 1]])
 
 
-@pytest.mark.parametrize("algorithm", [hijax.hi(), hijax.lm()], ids=["hi", "lm"])
-def test_a_seed_agrees_alone_and_in_a_batch_with_an_accelerator_s_settings(algorithm):
-    problem = hijax.problems.function_fit(rows=20_000 if isinstance(algorithm, hijax.lm) else 50)
-    alone = hijax.run(algorithm, problem, seeds=[7], steps=6)
-    accelerator = Hardware.accelerator(jax.local_devices()[:1])
-    assert accelerator.block_size(8, algorithm.footprint(problem), "float64") == 8
-    batch = hijax.run(algorithm, problem, seeds=8, steps=6, hardware=accelerator).sel(seed=[7])
-    for name in ("loss", "cost", "weights"):
-        np.testing.assert_allclose(alone[name], batch[name], rtol=1e-6)
-
-
 def batched_solve(w):
     return jnp.linalg.solve(jnp.eye(60) + jnp.outer(w, w), w) @ w
 

@@ -15,12 +15,15 @@ SMALLER = {
     "experiments/benchmarks/sweep.py scale": "--runs 20",
     "experiments/benchmarks/interfaces.py commands": "--size Small --only fit",
     "experiments/benchmarks/interfaces.py functions": "--size Small --only run(lm)",
-    "experiments/benchmarks/speed": "peers --only LM --repeats 1",
+    "experiments/benchmarks/scaling.py growth": "--only population",
+    "experiments/benchmarks/scaling.py waits": "--only gwo",
 }
 TESTED_ELSEWHERE = (
     "pip install",  # by scripts/check itself, as are the other scripts/ commands
     "scripts/",
     "hijax sweep xor.toml --out /shared/xor --shard",  # on loopback, in test_processes.py
+    "hijax bench",  # in test_bench.py
+    "python experiments/benchmarks/gpu_kernels.py",  # in test_gpu_compiles.py
     "python experiments/suite/",  # in test_suite.py
 )
 

@@ -15,6 +15,7 @@ from hijax.core.errors import InputError
 from hijax.core.pytree import static
 from hijax.kernels import linalg
 from hijax.kernels.branches import choose
+from hijax.kernels.device import for_small_blocks
 from hijax.networks.mlp import MLP
 from hijax.operators.units import output_layer_cost, solve_output_layer
 from hijax.problems import losses
@@ -88,8 +89,8 @@ class CorrectedLM(LM):
         return prepared.replace(solve_outputs=linear and task.rows >= ROWS_PER_WEIGHT * task.dim)
 
     def footprint(self, problem: Problem) -> int:
-        # In a block every run waits for the longest refinement, so blocks should be small.
-        return 4 * super().footprint(problem)
+        # In a block every run waits for the longest refinement.
+        return for_small_blocks(4) * super().footprint(problem)
 
     def propose(self, state: LMState, problem: Problem) -> Proposal:
         task, start, (matrix, gradient) = problem.train, state.current, state.equations

@@ -11,6 +11,7 @@ from hijax.core import checks
 from hijax.core.errors import InputError
 from hijax.core.pytree import static
 from hijax.kernels import linalg
+from hijax.kernels.device import for_small_blocks
 from hijax.networks.mlp import INITIALIZERS
 from hijax.problems.problem import Problem
 from hijax.problems.task import NormalEquations, Scalar, Weights
@@ -97,8 +98,8 @@ class LM(Algorithm):
 
     def footprint(self, problem: Problem) -> int:
         jacobian = problem.dim * problem.rows * problem.train.residuals_per_row
-        # Counted several times, as only runs that go singly skip it after a rejection.
-        return 8 * jacobian + 3 * problem.dim**2
+        # Only runs that go singly skip it after a rejection.
+        return 2 * for_small_blocks(4) * jacobian + 3 * problem.dim**2
 
     def init(self, key: PRNGKeyArray, problem: Problem) -> LMState:
         (weights,) = problem.sample(key, 1, self.initializer)

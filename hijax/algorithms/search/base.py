@@ -13,6 +13,8 @@ from hijax.algorithms.search.local import LocalSearch
 from hijax.core import checks
 from hijax.core.errors import InputError
 from hijax.core.pytree import static
+from hijax.kernels.branches import choose
+from hijax.kernels.ordering import lowest
 from hijax.networks.mlp import INITIALIZERS
 from hijax.operators.starts import STARTS
 from hijax.problems.problem import Bounds, Problem
@@ -235,13 +237,15 @@ class Search(Algorithm):
             fitness, costs = jnp.where(wanted, fitness, jnp.inf), costs * wanted
         cost = jnp.sum(costs) if jnp.ndim(costs) else costs * len(population)
 
-        leader = jnp.argmin(fitness)
-        best, best_fitness = population[leader], fitness[leader]
-        state = state.offer(problem, best, losses[leader], best_fitness)
-        state = state.replace(
-            best=jnp.where(best_fitness < state.best_fitness, best, state.best),
-            best_fitness=jnp.minimum(best_fitness, state.best_fitness),
+        best_fitness, leader, loss = lowest(fitness, losses)
+        best = population[leader]
+        state = state.offer(problem, best, loss, best_fitness)
+        best, best_fitness = choose(
+            best_fitness < state.best_fitness,
+            (best, best_fitness),
+            (state.best, state.best_fitness),
         )
+        state = state.replace(best=best, best_fitness=best_fitness)
         return state.spend(cost).sharing_mistake(status), population, fitness
 
     def _checked(self, returned: Any, problem: Problem) -> Asked:

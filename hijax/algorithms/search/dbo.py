@@ -9,6 +9,7 @@ from jaxtyping import PRNGKeyArray
 
 from hijax.algorithms.search.base import Round, Search, SearchState
 from hijax.algorithms.search.remembering import RememberingState
+from hijax.kernels.device import stored
 from hijax.kernels.draws import coarse_uniform, normal, to_index, uniform
 from hijax.problems.problem import Problem
 from hijax.problems.task import PerIndividual, Population
@@ -58,7 +59,7 @@ class DBO(Search):
         worst = state.population[jnp.argmax(state.fitness)]
         course, angle = uniform(beetle_key, 2, len(p), 1)
         rolling = p + 0.3 * abs(p - worst) + jnp.where(course < 0.9, 0.1, -0.1) * q
-        slope = jax.lax.optimization_barrier(jnp.tan(jnp.deg2rad(1.0 + to_index(angle, 180))))
+        slope = stored(jnp.tan(jnp.deg2rad(1.0 + to_index(angle, 180))))
         return jnp.where(uniform(obstacle_key) < 0.9, rolling, p + slope * abs(p - q)), state
 
     def ask(self, key: PRNGKeyArray, state: BeetleState, problem: Problem) -> tuple[Any, ...]:

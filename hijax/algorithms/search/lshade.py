@@ -13,6 +13,7 @@ from hijax.algorithms.search.base import Search, SearchState
 from hijax.core import checks
 from hijax.core.pytree import static
 from hijax.kernels.branches import largest
+from hijax.kernels.device import stored
 from hijax.kernels.draws import normal, open_uniform, to_index, uniform
 from hijax.kernels.ordering import order
 from hijax.operators.crossover import binomial
@@ -137,7 +138,7 @@ class LSHADE(Search):
         cr = jnp.where(
             mean_cr == ENDED, 0, jnp.clip(mean_cr + 0.1 * normal(rate_key, len(x)), 0, 1)
         )
-        rates = jax.lax.optimization_barrier(jnp.stack([f, cr], axis=1))
+        rates = stored(jnp.stack([f, cr], axis=1))
 
         pbest = x[to_index(leader, jnp.maximum(jnp.round(self.best_share * state.living), 2))]
         r1 = other_than(first, state.living, own)

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jaxtyping import PRNGKeyArray
 
 from hijax.algorithms.search.base import Search, SearchState
+from hijax.kernels.device import stored
 from hijax.kernels.draws import coarse_uniform, to_index, uniform
 from hijax.problems.problem import Problem
 
@@ -38,7 +39,7 @@ class WOA(Search):
         others = to_index(coarse_uniform(other_key, *x.shape), self.population)
         prey = jnp.where(abs(big_a) < 1, best, jnp.take_along_axis(x, others, axis=0))
         encircling = prey - big_a * abs(big_c * prey - x)
-        coil = jax.lax.optimization_barrier(jnp.exp(turn) * jnp.cos(2 * jnp.pi * turn))
+        coil = stored(jnp.exp(turn) * jnp.cos(2 * jnp.pi * turn))
         return jnp.where(p < 0.5, encircling, best + abs(best - x) * coil), state
 
 

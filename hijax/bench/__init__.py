@@ -1,0 +1,1 @@
+"""The standard workloads, and the other libraries that hijax is timed against."""
