@@ -1,3 +1,4 @@
+import gc
 import os
 import tempfile
 from itertools import pairwise
@@ -8,6 +9,13 @@ import numpy as np
 import pytest
 import xarray as xr
 from scipy.special import expit, softmax
+
+from hijax.engine import hardware
+
+HASTY = {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 1}
+"""These halve the time to compile. A test that is about a program's logic loses nothing by them."""
+
+LONGEST = ("test_contract", "test_gpu_compiles", "test_docs", "test_scripts")
 
 ACTIVATIONS = {
     "tanh": np.tanh,
@@ -28,6 +36,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     """Workers and commands share what they compile, for this run of the tests alone."""
+    gc.set_threshold(100_000)  # tracing makes many objects, and a worker's heap grows large
     if not hasattr(config, "workerinput"):
         folder = tempfile.TemporaryDirectory()
         config.add_cleanup(folder.cleanup)
@@ -39,6 +48,19 @@ def pytest_configure(config):
         for name, value in settings.items():
             os.environ[name.upper()] = str(value)
             jax.config.update(name, value)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that the workers end together."""
+    items.sort(key=lambda item: item.path.stem not in LONGEST)
+
+
+@pytest.fixture(scope="module")
+def hasty():
+    """Compile with `HASTY`, unless a test passes hardware of its own. It returns those options."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(hardware, "CPU_OPTIONS", (*hardware.CPU_OPTIONS, *HASTY.items()))
+        yield HASTY
 
 
 @pytest.fixture(scope="session")

@@ -25,6 +25,8 @@ PAGES = [
     if re.search(r"^```(python|sh)", page.read_text("utf-8"), re.MULTILINE)
 ]
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):

@@ -12,6 +12,8 @@ import hijax
 X = np.linspace(-1, 1, 30)[:, None]
 Y = np.exp(X)
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 def flax_network():
     model = nn.Sequential([nn.Dense(4), nn.tanh, nn.Dense(1)])

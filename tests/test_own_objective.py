@@ -14,6 +14,8 @@ RANDOM = np.random.default_rng(0)
 X, Y = RANDOM.normal(size=(40, 2)), RANDOM.normal(size=(40, 2))
 NET = hijax.MLP((2, 3, 2))
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 def test_own_squares_are_the_mean_squared_error_also_to_lm():
     counts = RANDOM.integers(0, 3, 40)

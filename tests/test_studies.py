@@ -19,6 +19,8 @@ ROOT = Path(__file__).parents[1]
 CLEAN = ROOT / "tests/tables/forms/clean.csv"
 MINE = "mine.py:DifferentialEvolution"
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 @pytest.fixture(autouse=True)
 def beside_a_search_and_a_table(tmp_path, monkeypatch):

@@ -18,7 +18,10 @@ from typing import Any
 COMPILER = Path(__file__).parents[2] / ".cuda"
 sys.path.append(str(COMPILER))
 os.environ["JAX_PLATFORMS"] = "cpu"
-os.environ["XLA_FLAGS"] = f"--xla_gpu_cuda_data_dir={COMPILER}/nvidia/cu13"
+# Polishing each kernel's machine code takes most of the time, and changes no count.
+os.environ["XLA_FLAGS"] = (
+    f"--xla_gpu_cuda_data_dir={COMPILER}/nvidia/cu13 --xla_gpu_disable_gpuasm_optimizations"
+)
 
 import jax
 import numpy as np

@@ -32,8 +32,9 @@ class Entry(NamedTuple):
     def run(self, first_seed: int = 0, steps: int | None = None) -> Batch:
         """At least `seeds` runs: as many as fill every core's blocks, so that none is padding."""
         problem, hardware = self.case.problem, hijax.Hardware.find()
-        footprint = self.algorithm.footprint(problem)
-        full = hardware.threads * hardware.block_size(self.seeds, footprint, np.float64)
+        full = hardware.threads * hardware.block_size(
+            self.seeds, self.algorithm, problem, np.float64
+        )
         seeds = range(first_seed, first_seed + full * -(-self.seeds // full))
         limits = {"target": self.case.target, "budget": self.budget, "every": 2**30}
         began = time.perf_counter()

@@ -35,6 +35,6 @@ def lowest(values: Float[Array, " n"], *others: Array) -> tuple[Array, ...]:
         return tuple(jnp.where(first, *pair) for pair in zip(a, b, strict=True))
 
     parts = values, jnp.arange(len(values), dtype=jnp.int32), *others
-    worst = jnp.inf, len(values), *[0] * len(others)
+    worst = jnp.inf, jnp.iinfo(jnp.int32).max, *[0] * len(others)
     starts = tuple(jnp.array(start, part.dtype) for start, part in zip(worst, parts, strict=True))
     return jax.lax.reduce(parts, starts, lower, (0,))

@@ -11,6 +11,8 @@ AGENTS, STEPS, DIM, SEEDS = 15, 30, 5, 150
 LOW, HIGH = -5.0, 5.0
 CENTRE = np.linspace(-3, 3.5, 30)
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 def rippled(x, ripple):
     z = x - CENTRE[: len(x)]

@@ -14,6 +14,8 @@ XOR = hijax.problems.xor()
 SINE = hijax.problems.sine()
 BOWL = hijax.Problem.from_function(residuals=lambda w: w, dim=1, start=[8.0])
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 def test_each_stage_starts_where_the_last_ended_and_costs_add_up():
     # A rate of 0.25 halves w, and 0.375 quarters it.

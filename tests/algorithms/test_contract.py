@@ -42,8 +42,12 @@ class InPairs(hijax.Hardware):
         return 2
 
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
+
 def run(algorithm, problem=PROBLEM, seeds=SEEDS, steps=STEPS, **options):
-    hardware = InPairs(**vars(CPU))
+    # On `PROBLEM`, each algorithm is compiled just as it is for users.
+    hardware = InPairs(**vars(CPU if problem.net else hijax.Hardware.find()))
     return hijax.run(algorithm, problem, seeds, steps, hardware=hardware, **options)
 
 
@@ -142,7 +146,7 @@ def test_a_run_that_finds_nothing_finite_is_flagged(algorithm):
 
 
 @pytest.fixture(scope="module")
-def solving(algorithm):
+def solving(algorithm, hasty):
     """`STEPS` steps of each seed, under a budget that is an argument, so calls share a compile.
 
     Without a schedule, the run goes on from the state at step 0, so that going on is that compile.
@@ -153,7 +157,7 @@ def solving(algorithm):
         def one(key, state, budget):
             return hijax.solve(algorithm, PROBLEM, key, steps, budget=budget, state=state)
 
-        return partial(jax.jit(jax.vmap(one, (0, 0, None))), keys)
+        return partial(jax.jit(jax.vmap(one, (0, 0, None)), compiler_options=hasty), keys)
 
     with jax.enable_x64():
         return solve(STEPS), None if follows_limits(algorithm) else solve(0)(None, 1e9)[0]

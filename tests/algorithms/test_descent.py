@@ -8,6 +8,8 @@ from hijax import Status
 
 LINE = hijax.MLP((1, 1))
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 def test_gradient_descent_by_hand():
     # Errors 1 and 3 give the gradient (7, 4); then errors −0.1 and 1.2.

@@ -15,6 +15,8 @@ from hijax.problems.suites import bbob_instances
 
 DIM, TARGET, SEEDS = 5, 1e-8, 15
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 def coco(function, seed):
     problem = cocoex.BareProblem("bbob", function, DIM, seed % 15 + 1)

@@ -16,6 +16,8 @@ Evolution = runpy.run_path(str(FILE))["DifferentialEvolution"]
 XOR = hijax.problems.xor()
 BOWL = hijax.Problem.from_function(lambda w: ((w - 2) ** 2).sum(), dim=3, bounds=(-1, 1))
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 def test_the_example_is_short_and_works_in_hybrids_files_and_grids(tmp_path):
     assert len(FILE.read_text().splitlines()) <= 25

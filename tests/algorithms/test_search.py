@@ -8,6 +8,8 @@ import hijax
 XOR = hijax.problems.xor()
 BOWL = hijax.Problem.from_function(lambda w: w @ w - 10, dim=3, bounds=(-5, 5))
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 def test_hi_reaches_1e_20_on_xor(numpy_forward):
     result = hijax.run(hijax.hi(), XOR, seeds=64, steps=3000, target=1e-20)

@@ -15,6 +15,8 @@ RELEASED = Path(__file__).parents[1] / "released"
 SINE = problems.sine()
 BOWL = hijax.Problem.from_function(lambda w: w @ w, dim=5, bounds=(-5, 5))
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 @pytest.fixture
 def undrawn(monkeypatch):
@@ -84,7 +86,11 @@ def test_a_report_takes_each_problem_of_a_grid_on_its_own(released, tmp_path):
         else hijax.sweep(hijax.bp(), problems.parity, grid, 6, 4)
     )
     parts = write_report(result, tmp_path)
-    assert [(part.problem, len(part.summary)) for part in parts] == [("bits=2", 2), ("bits=3", 2)]
+    assert [(part.problem, len(part.summary)) for part in parts] == [
+        ("bits=2", 2),
+        ("bits=3", 2),
+        (None, 2),
+    ]
     assert len(compare(result.sel(bits=2)).pairs) == 1
     for mixed in (result, {str(b): result.sel(bits=b, hidden=2) for b in (2, 3)}):
         with pytest.raises(InputError, match="different problems"):

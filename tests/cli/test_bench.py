@@ -12,6 +12,8 @@ from hijax.cli import main
 
 TINY = Workload("bp", (2, 3, 1), 20, 2, 3, ("optax",))
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 @pytest.fixture
 def bench(monkeypatch, tmp_path):

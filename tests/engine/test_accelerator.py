@@ -25,6 +25,8 @@ WEIGHTED = hijax.Problem(
 )
 WIDE = hijax.Problem(hijax.MLP((2, 17, 16, 1)), X, Y)
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 def card(gibibytes):
     stats = None if gibibytes is None else {"bytes_limit": gibibytes * 2**30}

@@ -11,6 +11,8 @@ import hijax
 
 OFFSET = np.ones(3)
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 def offset_bowl(w):
     return ((w - OFFSET) ** 2).sum()

@@ -10,6 +10,8 @@ from hijax.sweeps.grid import expand
 
 XOR = hijax.problems.xor()
 
+pytestmark = pytest.mark.usefixtures("hasty")
+
 
 def test_each_cell_is_the_run_with_those_settings(walk, uninterrupted):
     assert uninterrupted.loss.dims == ("scale", "seed", "step")
