@@ -17,6 +17,7 @@ from hijax.core import machine
 from hijax.core.errors import InputError
 from hijax.engine.loop import RECORDS
 from hijax.kernels.device import tracing_for
+from hijax.networks.network import Network
 from hijax.problems.problem import Problem
 
 T = TypeVar("T")
@@ -28,10 +29,11 @@ SKIPPED_PASSES = (
     "cpu-parallel-task-assigner",  # splits loops between cores that have their own blocks to run
     "small-while-loop-hoisting",  # hands tiny loops to an emitter that aborts at a barrier
 )
+LIBRARY = "xla_cpu_experimental_ynn_fusion_type"
 CPU_OPTIONS = (
     ("xla_disable_hlo_passes", ",".join(SKIPPED_PASSES)),
     # The library's reductions would break up our fused loops. Its matmuls are worth keeping.
-    ("xla_cpu_experimental_ynn_fusion_type", "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"),
+    (LIBRARY, "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"),
     # By default XLA leaves half of an AVX-512 register empty. Other processors ignore this.
     ("xla_cpu_prefer_vector_width", 512),
     # A block's kernels are too short to be worth handing to another thread.
@@ -116,9 +118,15 @@ class Hardware:
         grain = 1 << max(size.bit_length() - 5, 0)  # so that under a sixteenth is padding
         return min(-(-size // grain) * grain, fitting)
 
-    def serial(self) -> "Hardware":
-        """For a Python function: one run at a time, so that it is called only for what counts."""
-        return dataclasses.replace(self, devices=self.devices[:1], threads=1, workspace=0)
+    def suited_to(self, problem: Problem) -> "Hardware":
+        """With what a problem that holds the user's own code needs."""
+        if problem.calls_python:  # one run at a time, so that it is called only for what counts
+            return dataclasses.replace(self, devices=self.devices[:1], threads=1, workspace=0)
+        if isinstance(problem.net, Network) and LIBRARY in dict(self.options):
+            # Its narrow layers are the last axis, where only the library's loops are quick.
+            options = tuple(option for option in self.options if option[0] != LIBRARY)
+            return dataclasses.replace(self, options=options)
+        return self
 
     def share_out(
         self, work: Callable[["Hardware", T], U], items: Iterable[T], failed: threading.Event

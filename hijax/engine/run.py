@@ -75,8 +75,7 @@ def run(
         digests = [provenance.family_digest(problem)] * len(problems)
     else:
         digests = provenance.problem_digests(problems)
-    hardware = hardware or Hardware.find()
-    hardware = hardware.serial() if problems[0].calls_python else hardware
+    hardware = (hardware or Hardware.find()).suited_to(problems[0])
     job = Job(
         code=code,
         algorithms=[algorithm],

@@ -9,7 +9,11 @@ import jax.numpy as jnp
 from jax.custom_batching import custom_vmap
 from jaxtyping import Array
 
+from hijax.kernels.device import on_cpu
+
 T = TypeVar("T")
+
+GROUP = 12
 
 
 def choose(condition: Array, chosen: T, otherwise: T) -> T:
@@ -36,6 +40,20 @@ def one_of(index: Array, functions: Sequence[Callable[[], Array]]) -> Array:
     for place, function in enumerate(functions):
         value = when(index == place, lambda _, function=function: function(), value)  # type: ignore[misc]
     return value
+
+
+def where_wanted(function: Callable[[Array], Array], items: Array, wanted: Array | None) -> Array:
+    """`function(items)`, a number for each. Of many, a CPU skips the groups that no run wants."""
+    if wanted is None or len(items) <= 4 * GROUP or not on_cpu():
+        return function(items)
+
+    def of_group(group: tuple[Array, Array]) -> Array:
+        return when(group[1].any(), lambda _: function(group[0]), jnp.zeros(GROUP))
+
+    shape = -(-len(items) // GROUP), GROUP
+    padded = jnp.pad(wanted, (0, -len(items) % GROUP)).reshape(shape)
+    groups = jnp.resize(items, (*shape, *items.shape[1:])), padded
+    return jax.lax.map(of_group, groups).ravel()[: len(items)]
 
 
 @custom_vmap

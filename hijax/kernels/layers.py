@@ -27,7 +27,7 @@ def dense(activation: Activation, matrix: Array, shift: Array, x: Array, narrow:
         # A network to each vector lane. In float64, layers that fuse are too long to vectorise.
         values = activation(jnp.sum(matrix[:, :, None] * x[:, None], axis=0) + shift)
         return values if x.dtype == jnp.float32 else stored(values)
-    if narrow and on_cpu() and x.dtype == jnp.float32:  # in float64 it is no faster than matmuls
+    if narrow and on_cpu():
         return _unit_by_unit(activation, matrix, shift, x)
     return activation(product(matrix.T, x) + shift)
 

@@ -1,6 +1,7 @@
 """A problem: what to minimise, where to look, and what each evaluation costs."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import jax
@@ -11,6 +12,7 @@ from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 from hijax.core import checks
 from hijax.core.errors import InputError
 from hijax.core.pytree import Pytree, static
+from hijax.kernels.branches import where_wanted
 from hijax.kernels.device import stored
 from hijax.kernels.layers import FEW_ROWS
 from hijax.networks.base import BaseNetwork
@@ -324,7 +326,8 @@ class Problem(Pytree):
             )
         if self.net is not None and self.rows <= FEW_ROWS:
             return self.loss(stored(population.T))
-        return self.map(self.loss, population, self.footprint)
+        of_all = partial(self.map, self.loss, footprint=self.footprint)
+        return where_wanted(of_all, population, wanted)
 
     def validation_loss(self, weights: Weights) -> Scalar:
         """The loss on the validation rows."""

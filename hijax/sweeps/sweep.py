@@ -121,9 +121,8 @@ class Sweep:
             self.seeds = request.seed_array(self.seeds)
         count = len(self.seeds) if isinstance(self.seeds, Sized) else int(self.seeds)
         self.cells = expand(self.algorithm, self.problem, self.grid, self.stopping.steps)
-        groups = self.cells.groups
-        if any(group.problem.calls_python for group in groups):
-            self.hardware = self.hardware.serial()
+        for group in self.cells.groups:
+            self.hardware = self.hardware.suited_to(group.problem)
         common = count, self.shard.parts, self.stopping.limits, self.dtype, self.hardware
         self.batchings = [
             sizing.Batching(group, self._code(group), *common) for group in self.cells.groups

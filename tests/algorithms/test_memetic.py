@@ -81,9 +81,32 @@ def test_the_cost_covers_every_call_of_the_function():
 
     problem = hijax.Problem.from_function(residuals=residuals, dim=2)
     result = hijax.run(hijax.memetic_lm(window=3), problem, steps=60)
-    # Derivatives are charged beside the calls: at most 2 for a Jacobian and 6 for corrections.
-    assert len(calls) > 3 * 60
-    assert len(calls) <= result.cost[0, -1] <= len(calls) + 8 * 60
+    # Derivatives are charged beside the calls: at most 2 for a Jacobian and 10 for corrections.
+    assert len(calls) > 2 * 60
+    assert len(calls) <= result.cost[0, -1] <= len(calls) + 12 * 60
+
+
+def test_the_best_newcomer_begins_the_line(float64):
+    """Each trainee stalls after one trial, so each step judges one."""
+    algorithm = hijax.memetic_lm(population=3, patience=2, trainer=hijax.lm(max_damping=1e-9))
+    problem, key = hijax.Problem(hijax.MLP((2, 2, 1)), X, X[:, 0] ** 2), jax.random.key(0)
+    step = jax.jit(lambda key, state: algorithm.step(key, state, problem))
+    state = jax.jit(lambda key: algorithm.init(key, problem))(key)
+    for newcomers_left in (2, 1, 0):
+        best = min(state.parent_objective, state.trainee.objective)
+        state = step(jax.random.fold_in(key, newcomers_left), state)
+        assert state.failures == -newcomers_left
+        assert state.parent_objective <= best
+        np.testing.assert_allclose(problem.loss(state.parent), state.parent_objective)
+    assert (state.trainee.current == 0).sum() == 1  # a child, whose new unit has no output yet
+
+
+def test_the_units_of_the_inputs_do_not_change_its_start():
+    starts = [
+        hijax.run(hijax.memetic_lm(), hijax.Problem(hijax.MLP((2, 2, 1)), x, X[:, 0]), steps=0).loss
+        for x in (X, 1000 * X)
+    ]
+    np.testing.assert_allclose(*starts)
 
 
 @pytest.mark.parametrize(

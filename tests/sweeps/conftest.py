@@ -1,5 +1,6 @@
 import dataclasses
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -52,7 +53,10 @@ def launch():
         inherited = {k: v for k, v in os.environ.items() if "proxy" not in k.lower()}
         command = [sys.executable, "-m", "hijax", "sweep", FILE, "--out", out, *options]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        # A shell's background job ignores Ctrl-C, and a child inherits that, but not a handler.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
         started.append(subprocess.Popen(command, env=inherited | (env or {}), **pipes))
+        signal.signal(signal.SIGINT, before)
         return started[-1]
 
     yield start

@@ -12,16 +12,14 @@ from hijax.algorithms.least_squares.lm import LM, LMState
 from hijax.algorithms.protocol import Algorithm, State
 from hijax.core import checks
 from hijax.core.errors import InputError
-from hijax.core.pytree import static
 from hijax.kernels.draws import to_one_hot, uniform
 from hijax.networks.mlp import MLP
-from hijax.operators.selection import tournament
 from hijax.operators.units import replace_unit, replacement_cost
 from hijax.problems.problem import Problem
 from hijax.problems.rows import Rows
-from hijax.problems.task import PerIndividual, Population, Scalar, Weights
+from hijax.problems.task import Scalar, Weights
 
-NEWCOMER_SCALES = (0.5, 3.0)
+NEWCOMER_SCALES = (0.55, 3.3)
 """A network's first weights are U(-1, 1) times the lower of these; later ones span the range."""
 NEW_UNIT_SCALE = 0.3
 SHRINK = 0.9
@@ -33,46 +31,46 @@ IMPROVED = 0.9
 
 
 class MemeticState(State):
-    population: Population
-    fitness: PerIndividual  # infinite for an empty place
-    failures: Array
+    parent: Weights
+    parent_objective: Scalar  # infinite while there is no parent
+    failures: Array  # in a row; below 0, it counts the newcomers that are still to come
     births: Array
-    place: Array  # the trainee's parent's
     trainee: LMState
     age: Array
     checked_objective: Scalar
 
 
 class MemeticLM(Algorithm):
-    """A population of networks, trained by LM and mutated a hidden unit at a time.
+    """A line of networks, each trained by LM and then mutated in one hidden unit.
 
-    One individual trains at a time, and a step is one of its trials. It keeps its trained
-    weights. Once it stalls, or falls too far behind its parent, a tournament picks the next
-    parent, whose child has a little-needed unit drawn afresh. A tournament between empty places
-    brings in a random newcomer instead, so a problem that the first individual solves pays for no
-    population. It never stops of itself: give the run `steps`, a `budget` or a `target`.
+    One network trains at a time, and a step is one of its trials. Once it stalls, or falls too
+    far behind its parent, it may take the parent's place. The parent's next child has a
+    little-needed unit drawn afresh. A line that no longer improves is begun again from a random
+    newcomer. It never stops of itself: give the run `steps`, a `budget` or a `target`.
 
     Only a `hijax.MLP` has units to replace. On anything else, a child has one weight drawn afresh.
 
     Args:
-        population: The number of places.
-        patience: An individual is dropped after this many failed children in a row. With 0 every
-            individual is a newcomer.
+        population: How many newcomers compete to begin each line.
+        patience: A line ends after this many failed children in a row. With 0 every network is a
+            newcomer.
         window: The trials between checks on the trainee.
         lookahead: It trains on if, at its pace since the last check, this many more trials would
             take it a margin below both its parent and itself.
-        margin: That margin in log objective, for the first individual. The n-th gets 1 / n of it,
+        margin: That margin in log objective, for the first network. The n-th gets 1 / n of it,
             so that long plateaus are crossed in the end.
         trainer: The local step: `corrected_lm` or `lm`.
 
     Examples:
         >>> problem = hijax.problems.parity(6)
-        >>> result = hijax.run(hijax.memetic_lm(), problem, seeds=10, steps=500, target=1e-4)
+        >>> result = hijax.run(hijax.memetic_lm(), problem, steps=5000, target=1e-4)
+        >>> hijax.Status(result.status.item()).name
+        'TARGET'
     """
 
-    population: int = static(default=2)
+    population: int = 1
     patience: int = 10
-    window: int = 10
+    window: int = 7
     lookahead: float = 30.0
     margin: float = 0.13
     trainer: LM = CorrectedLM()
@@ -90,7 +88,7 @@ class MemeticLM(Algorithm):
         return self.replace(trainer=self.trainer.prepare(problem, None))
 
     def footprint(self, problem: Problem) -> int:
-        return self.trainer.footprint(problem) + self.population * problem.dim
+        return self.trainer.footprint(problem)
 
     def init(self, key: PRNGKeyArray, problem: Problem) -> MemeticState:
         first = problem.start
@@ -99,11 +97,10 @@ class MemeticLM(Algorithm):
         trainee = self.trainer.init(key, problem.starting_at(first))
         state = MemeticState.empty(
             problem,
-            population=jnp.zeros((self.population, problem.dim)),
-            fitness=jnp.full(self.population, jnp.inf, float),
-            failures=jnp.zeros(self.population, jnp.int32),
+            parent=trainee.current,
+            parent_objective=jnp.array(jnp.inf, float),
+            failures=-jnp.int32(self.population),
             births=jnp.int32(1),
-            place=jnp.int32(0),
             trainee=trainee,
             age=jnp.int32(0),
             checked_objective=trainee.objective,
@@ -117,7 +114,7 @@ class MemeticLM(Algorithm):
         # The race: will it pass its parent soon, at this pace?
         due = (state.age + 1) % self.window == 0
         pace = jnp.log(state.checked_objective / trainee.objective) / self.window
-        lag = jnp.maximum(jnp.log(trainee.objective / state.fitness[state.place]), 0)
+        lag = jnp.maximum(jnp.log(trainee.objective / state.parent_objective), 0)
         hopeful = pace * self.lookahead > lag + self.margin / state.births
         checked = jnp.where(due, trainee.objective, state.checked_objective)
         state = state.replace(age=state.age + 1, checked_objective=checked)
@@ -126,40 +123,42 @@ class MemeticLM(Algorithm):
         return when(stalled, lambda state: self._breed(key, self._admit(state), problem), state)
 
     def _admit(self, state: MemeticState) -> MemeticState:
-        """Judge the trainee against its parent. A newcomer's parent is an empty place."""
-        child, here = state.trainee, jnp.arange(self.population) == state.place
-        admitted = here & (child.objective < TOLERATED * state.fitness)
-        improved = here & (child.objective < IMPROVED * state.fitness)
-        failures = jnp.where(improved, 0, state.failures + here)
-        fitness = jnp.where(admitted, child.objective, state.fitness)
+        """Judge the trainee against its parent, or a newcomer against the best one before it."""
+        child, to_beat, is_child = state.trainee, state.parent_objective, state.failures >= 0
+        admitted = child.objective < jnp.where(is_child, TOLERATED, 1) * to_beat
+        improved = is_child & (child.objective < IMPROVED * to_beat)
+        failures = jnp.where(improved, 0, state.failures + 1)
+        objective = jnp.where(admitted, child.objective, to_beat)
+        ends = (failures >= self.patience) | jnp.isinf(objective)
         return state.replace(
-            population=jnp.where(admitted[:, None], child.current, state.population),
-            fitness=jnp.where(failures < self.patience, fitness, jnp.inf),
-            failures=failures,
+            parent=jnp.where(admitted, child.current, state.parent),
+            parent_objective=jnp.where(ends, jnp.inf, objective),
+            failures=jnp.where(ends, -jnp.int32(self.population), failures),
         )
 
     def _breed(self, key: PRNGKeyArray, state: MemeticState, problem: Problem) -> MemeticState:
-        """Make the next trainee: the child of a tournament's winner, or a newcomer."""
-        select_key, draw_key, mutate_key, scale_key = jax.random.split(key, 4)
-        (place,) = tournament(select_key, state.fitness, 1)
-        is_empty = jnp.isinf(state.fitness[place])
-
-        low, high = NEWCOMER_SCALES
-        scale = jnp.where(is_empty, low * (high / low) ** uniform(scale_key), NEW_UNIT_SCALE)
+        """Make the next trainee: the parent's child, or a newcomer."""
+        draw_key, mutate_key, scale_key = jax.random.split(key, 3)
+        (low, high), is_new = NEWCOMER_SCALES, state.failures < 0
+        scale = jnp.where(is_new, low * (high / low) ** uniform(scale_key), NEW_UNIT_SCALE)
         fresh = self._draw(draw_key, problem, scale)
-        child, cost = _mutate(mutate_key, state.population[place], fresh, problem)
-
-        trainee = self.trainer.init(key, problem.starting_at(jnp.where(is_empty, fresh, child)))
+        child, cost = _mutate(mutate_key, state.parent, fresh, problem)
+        trainee = self.trainer.init(key, problem.starting_at(jnp.where(is_new, fresh, child)))
         return _following(state, trainee, trainee.cost + cost).replace(
             births=state.births + 1,
-            place=place,
             age=jnp.int32(0),
             checked_objective=trainee.objective,
         )
 
     def _draw(self, key: PRNGKeyArray, problem: Problem, scale: Array | float) -> Weights:
         (weights,) = problem.starting_at(None).sample(key, 1, self.trainer.initializer)
-        return scale * weights if isinstance(problem.net, MLP) else weights
+        task, net = problem.train, problem.net
+        if not (isinstance(task, Rows) and isinstance(net, MLP)):
+            return weights
+        # The first layer's sums then have one spread, whatever the inputs' number and size.
+        spread = jnp.sqrt(jnp.sum(task.x**2) / (2 * task.rows))
+        (matrix, biases), *rest = net.layers(scale * weights)
+        return problem.clip(net.joined([(matrix / (spread + (spread == 0)), biases), *rest]))
 
 
 def _following(state: MemeticState, trainee: LMState, cost: Scalar) -> MemeticState:

@@ -19,12 +19,15 @@ from hijax.kernels.device import for_small_blocks
 from hijax.networks.mlp import MLP
 from hijax.operators.units import output_layer_cost, solve_output_layer
 from hijax.problems import losses
-from hijax.problems.problem import Problem
+from hijax.problems.problem import GRADIENT_COST, Problem
 from hijax.problems.rows import Rows
 from hijax.problems.task import Scalar, Weights
 
 WORTHWHILE = 0.85
 """A refinement that multiplies the objective by less than this earns another."""
+
+TRUSTED = 0.7
+"""A step that gains this share of what the linear model predicts needs no correction."""
 
 ROWS_PER_WEIGHT = 16
 """With fewer rows than this, solving the output layer slowed the runs that it was tried on."""
@@ -47,7 +50,8 @@ class CorrectedLM(LM):
 
     Args:
         corrections: The most times to solve again, with the same J and factorisation, for the
-            errors found at `w + δ`. The first does the work of geodesic acceleration.
+            errors found at `w + δ`, where those fell by less than predicted. The first does the
+            work of geodesic acceleration.
         doublings: The most times to double a δ that has halved the objective. Outputs that must
             saturate need this.
         output_damping: The last layer's damping, relative to the others'. The loss is nearly
@@ -67,9 +71,9 @@ class CorrectedLM(LM):
     damping: float = 0.1
     decrease: float = 0.15
     increase: float = 4.0
-    corrections: int = 3
+    corrections: int = 5
     doublings: int = 5
-    output_damping: float = 0.05
+    output_damping: float = 0.08
     solve_outputs: bool | None = static(default=None)
 
     def __post_init__(self) -> None:
@@ -98,10 +102,10 @@ class CorrectedLM(LM):
         shares = jnp.where(_in_last_layer(problem), self.output_damping, 1)
         damping = state.damping * state.objective * task.divisor * shares
         factor = linalg.cholesky(matrix + jnp.diag(damping))
-        _, pull_back = jax.vjp(task.outputs, start)
         evaluate = partial(self._evaluate, problem, damping[-1])
 
         def corrected(point: Point) -> Point:
+            _, pull_back = jax.vjp(task.outputs, start)
             (slope,) = pull_back(jax.grad(task.total_of)(point.outputs) / task.divisor)
             slope += jax.grad(problem.objective)(point.weights, point.loss)
             imbalance = unit * slope + damping * (point.weights - start)
@@ -113,12 +117,14 @@ class CorrectedLM(LM):
             return evaluate(2 * point.weights - start)
 
         step = -linalg.cholesky_solve(factor, gradient)
-        point, corrections = _refine(corrected, evaluate(start + step), self.corrections)
+        predicted_fall = jnp.vdot(step, damping * step - gradient) / (2 * unit)
+        point = evaluate(start + step)
+        falls_short = state.objective - point.objective < TRUSTED * predicted_fall
+        point, corrections = _refine(corrected, point, falls_short * self.corrections)
         halved = point.objective < state.objective / 2
         point, doublings = _refine(doubled, point, halved * self.doublings)
 
-        predicted_fall = jnp.vdot(step, damping * step - gradient) / 2
-        agreement = unit * (state.objective - point.objective) / predicted_fall
+        agreement = (state.objective - point.objective) / predicted_fall
         decrease = jnp.fmax(self.decrease, 1 - (2 * agreement - 1) ** 3)
         cost = self._cost(problem, corrections, doublings)
         return Proposal(point.weights, point.loss, cost, decrease)
@@ -141,7 +147,7 @@ class CorrectedLM(LM):
         substitution = problem.dim / rows if net else 0  # 2 weights² operations
         return (
             problem.solve_cost
-            + (1 + 2 * corrections)  # one forward pass serves every backward one
+            + GRADIENT_COST * corrections
             + (1 + corrections) * substitution
             + (1 + corrections + doublings) * evaluation
         )

@@ -14,6 +14,7 @@ from hijax.core import checks
 from hijax.core.errors import InputError
 from hijax.core.pytree import static
 from hijax.kernels.branches import choose
+from hijax.kernels.device import stored
 from hijax.kernels.ordering import lowest
 from hijax.networks.mlp import INITIALIZERS
 from hijax.operators.starts import STARTS
@@ -42,7 +43,8 @@ class SearchState(State):
     @property
     def diversity(self) -> Scalar:
         """The individuals' root-mean-square distance from their mean."""
-        deviations = self.population - self.population.mean(axis=0)
+        population = stored(self.population)
+        deviations = population - population.mean(axis=0)
         return jnp.sqrt(jnp.sum(deviations**2) / len(deviations))
 
     def curves(self) -> dict[str, Scalar]:
@@ -227,9 +229,10 @@ class Search(Algorithm):
         self, key: PRNGKeyArray, asked: Asked, problem: Problem, may_skip: Any
     ) -> tuple[SearchState, Population, PerIndividual]:
         population, state, wanted = asked
-        called = jnp.ones(len(population), bool) if wanted is None else wanted
-        # A step that overspends is discarded, so a Python function need not be called for it.
-        called &= ~(may_skip & state.overspends(problem, more=called.sum()))
+        called = wanted
+        if problem.calls_python:  # a step that overspends is discarded, so it need not call it
+            called = jnp.ones(len(population), bool) if wanted is None else wanted
+            called &= ~(may_skip & state.overspends(problem, more=called.sum()))
         population, losses, fitness, costs, status = self.fitness(
             key, population, problem.with_key(key), called
         )
