@@ -12,9 +12,6 @@ from scipy.special import expit, softmax
 
 from hijax.engine import hardware
 
-HASTY = {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 1}
-"""These halve the time to compile. A test that is about a program's logic loses nothing by them."""
-
 LONGEST = ("test_contract", "test_gpu_compiles", "test_docs", "test_scripts")
 
 ACTIVATIONS = {
@@ -55,12 +52,24 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.stem not in LONGEST)
 
 
+def compiling_at(level):
+    """Lowers the CPU's compiler options, unless a test passes hardware of its own; yields them."""
+    options = {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": level}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(hardware, "CPU_OPTIONS", (*hardware.CPU_OPTIONS, *options.items()))
+        yield options
+
+
 @pytest.fixture(scope="module")
 def hasty():
-    """Compile with `HASTY`, unless a test passes hardware of its own. It returns those options."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(hardware, "CPU_OPTIONS", (*hardware.CPU_OPTIONS, *HASTY.items()))
-        yield HASTY
+    """A third of the time to compile, and slow programs: for tests of logic, on short runs."""
+    yield from compiling_at(0)
+
+
+@pytest.fixture(scope="module")
+def brisk():
+    """Half the time to compile, for tests of logic that make long runs."""
+    yield from compiling_at(1)
 
 
 @pytest.fixture(scope="session")

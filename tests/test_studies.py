@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 CLEAN = ROOT / "tests/tables/forms/clean.csv"
 MINE = "mine.py:DifferentialEvolution"
 
-pytestmark = pytest.mark.usefixtures("hasty")
+pytestmark = pytest.mark.usefixtures("brisk")
 
 
 @pytest.fixture(autouse=True)

@@ -15,6 +15,9 @@ OURS = "memetic_lm"
 HYBRID_LIMIT, HYBRID_SECONDS = 30, (0.15, 0.75)
 """A hybrid's run stops at this many times our expected time, kept within these seconds."""
 
+SCOUTS = 16
+"""The seeds of a rival, until it shows that it may beat LM."""
+
 ABLATIONS: dict[str, dict[str, Any]] = {
     "as it is": {},
     "toolbox LM inside": {"trainer": hijax.lm()},
@@ -24,8 +27,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "outputs not solved": {"solve_outputs": False},
     "restarts, no mutation": {"patience": 0},
     "no racing": {"lookahead": 1e4},
-    "population 1": {"population": 1},
-    "population 8": {"population": 8},
+    "population 4": {"population": 4},
 }
 ABLATION_LIMIT = 10
 """An ablated run stops at this many times the expected cost of the whole method."""
@@ -39,13 +41,14 @@ def timings(case: Case, plans: dict[str, Any], seeds: int) -> dict[str, Any]:
     hybrid_limit = float(np.clip(HYBRID_LIMIT * measured[OURS]["seconds"], *HYBRID_SECONDS))
     for name, entry in field.items():
         limit = hybrid_limit if name in HYBRIDS else rivals.time_limit(lm_seconds)
+        entry = entry._replace(seeds=min(seeds, SCOUTS))
         budget = limit / entry.seconds_per_cost()
         while True:
             measured |= race({name: entry._replace(budget=budget)})
             undecided = measured[name]["is_bound"] and measured[name]["seconds"] < lm_seconds
             if not (name in BASELINES and undecided):
                 break
-            budget *= 2  # it may yet be the best baseline
+            entry, budget = field[name], 2 * budget  # it may yet be the best baseline
     return measured
 
 

@@ -30,6 +30,7 @@ def main(
     out: Annotated[Path, typer.Option(help="Results already here are kept.")] = Path("runs/suite"),
     data: Annotated[Path | None, typer.Option(help="A folder with uci/NAME.csv.")] = None,
     seeds: Annotated[int, typer.Option(min=2)] = 100,
+    developed: Annotated[bool, typer.Option(help="Add those it was developed on.")] = False,
     only: Annotated[list[str] | None, typer.Option(help="A problem's name.")] = None,
     stage: Annotated[list[str] | None, typer.Option(help=" or ".join(STAGES))] = None,
 ) -> None:
@@ -39,7 +40,7 @@ def main(
             raise typer.BadParameter(str(unknown_name(kind, min(unknown), valid)))
     out.mkdir(parents=True, exist_ok=True)
     results = json.loads(file.read_text()) if file.exists() else {"version": 1, "problems": {}}
-    for name in only or suite:
+    for name in only or [name for name in suite if developed or not suite[name].developed_on]:
         case = suite[name]
         sizes = "-".join(map(str, case.problem.net.sizes))
         facts = {"network": sizes, "target": case.target, "developed_on": case.developed_on}

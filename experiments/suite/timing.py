@@ -9,7 +9,7 @@ from cases import Case
 
 import hijax
 
-ALLOWANCE, MOST_SEEDS = 12.0, 2000
+ALLOWANCE, MOST_SEEDS = 3.0, 1000
 """A method whose runs all succeed gets further seeds, up to so many seconds or seeds."""
 
 
@@ -47,7 +47,7 @@ class Entry(NamedTuple):
         """The wall time that a unit of cost takes, from runs that have no target."""
         endless = self._replace(case=self.case._replace(target=-1.0))
         steps, batch = 1, endless.run(steps=0)
-        while steps == 1 or batch.seconds < 0.4:
+        while steps == 1 or batch.seconds < 0.15:
             steps, batch = 3 * steps, endless.run(steps=steps)
         return batch.seconds / float(batch.cost.sum())
 

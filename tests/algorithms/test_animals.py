@@ -11,7 +11,7 @@ AGENTS, STEPS, DIM, SEEDS = 15, 30, 5, 150
 LOW, HIGH = -5.0, 5.0
 CENTRE = np.linspace(-3, 3.5, 30)
 
-pytestmark = pytest.mark.usefixtures("hasty")
+pytestmark = pytest.mark.usefixtures("brisk")
 
 
 def rippled(x, ripple):

@@ -15,7 +15,7 @@ from hijax.problems.suites import bbob_instances
 
 DIM, TARGET, SEEDS = 5, 1e-8, 15
 
-pytestmark = pytest.mark.usefixtures("hasty")
+pytestmark = pytest.mark.usefixtures("brisk")
 
 
 def coco(function, seed):

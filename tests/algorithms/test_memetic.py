@@ -11,7 +11,7 @@ from hijax import Status, problems
 RANDOM = np.random.default_rng(0)
 X = RANDOM.uniform(-1, 1, (60, 2))
 
-pytestmark = pytest.mark.usefixtures("hasty")
+pytestmark = pytest.mark.usefixtures("brisk")
 
 
 def test_it_solves_parity_for_under_half_the_cost_of_restarted_lm():

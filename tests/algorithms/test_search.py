@@ -8,7 +8,7 @@ import hijax
 XOR = hijax.problems.xor()
 BOWL = hijax.Problem.from_function(lambda w: w @ w - 10, dim=3, bounds=(-5, 5))
 
-pytestmark = pytest.mark.usefixtures("hasty")
+pytestmark = pytest.mark.usefixtures("brisk")
 
 
 def test_hi_reaches_1e_20_on_xor(numpy_forward):

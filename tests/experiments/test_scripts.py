@@ -2,11 +2,14 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+import xarray as xr
 
 ROOT = Path(__file__).parents[2]
 SMALLER = {
@@ -25,6 +28,8 @@ TESTED_ELSEWHERE = (
     "hijax bench",  # in test_bench.py
     "python experiments/benchmarks/gpu_kernels.py",  # in test_gpu_compiles.py
     "python experiments/suite/",  # in test_suite.py
+    "python experiments/hybrids_on_tables.py",  # below
+    "python experiments/benchmarks/against_mealpy.py",  # by hand, since mealpy needs NumPy 1
 )
 
 
@@ -62,3 +67,15 @@ def test_the_slurm_script_starts_its_share(task, options, tmp_path):
     env = {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}", **task}
     printed = subprocess.check_output(command, env=env, text=True)
     assert printed.endswith(f"sweep xor.toml --out runs {options}\n")
+
+
+def test_the_study_of_hybrids_counts_a_table_s_win_only_where_the_pairs_show_it():
+    study = runpy.run_path(str(ROOT / "experiments/hybrids_on_tables.py"))
+    names, random = [*study["HYBRIDS"], "control"], np.random.default_rng(0)
+    # Splits differ far more than methods do, so only a paired test can see the methods.
+    rmse = np.exp(random.normal(0, 1, (3, 1, 30)) + random.normal(0, 1e-4, (3, len(names), 30)))
+    rmse[:, 0] *= [[0.9], [0.9], [1 / 0.9]]
+    rmse = xr.DataArray(rmse, {"algorithm": names}, ("problem", "algorithm", "seed"))
+    first, *others = study["against"](rmse, "control")
+    assert first == f"{0.9 ** (1 / 3):.3f} (2–1)"
+    assert set(others) == {"1.000 (0–0)"}

@@ -61,6 +61,7 @@ def test_the_report_takes_each_problems_best_rival_and_marks_bounds(suite, tmp_p
     assert (tmp_path / "suite.png").exists()
 
 
+@pytest.mark.usefixtures("hasty")
 def test_the_suite_runs_from_its_command(suite, tmp_path, monkeypatch):
     monkeypatch.setattr(suite("timing"), "ALLOWANCE", 0)
     monkeypatch.setattr(suite("measure"), "HYBRID_SECONDS", (0.01, 0.01))
