@@ -48,7 +48,7 @@ def _halves(records: Records) -> dict[str, list[str]]:
     developed = [name for name, record in records.items() if record["developed_on"]]
     held_out = [name for name in records if name not in developed]
     halves = {"Development (†)": developed, "Held out": held_out, "All": list(records)}
-    return {title: names for title, names in halves.items() if names}
+    return halves if developed and held_out else {"All": list(records)}
 
 
 def _mean_cell(ratios: list[tuple[float, bool]]) -> str:
@@ -145,6 +145,7 @@ def _figure(records: Records) -> Figure:
     axes.set_yticks(places, [_label(name, record) for name, record in records.items()])
     axes.invert_yaxis()
     style.log_scale(axes, "x")
-    axes.set_xlabel(f"Wall time to target over {OURS}'s (hollow: a lower bound; †: developed on)")
+    dagger = "; †: developed on" * any(record["developed_on"] for record in records.values())
+    axes.set_xlabel(f"Wall time to target over {OURS}'s (hollow: a lower bound{dagger})")
     style.legend(figure)
     return figure

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 from cases import Case
-from cma_es import CMAES
 from timing import Entry
 
 import hijax
@@ -32,7 +31,7 @@ BASELINES = {
     LM: Rival(hijax.lm, ({"initializer": "uniform"}, {"initializer": "nguyen_widrow"}), 128),
     "L-BFGS": Rival(hijax.lbfgs),
     "Adam": Rival(hijax.adam, tuple({"learning_rate": rate} for rate in (0.003, 0.02, 0.1))),
-    "CMA-ES": Rival(CMAES),
+    "CMA-ES": Rival(hijax.cma_es),
 }
 HYBRIDS = {"HI": Rival(hijax.hi), "GA-BP": Rival(hijax.ga_bp), "PSO-BP": Rival(hijax.pso_bp)}
 RIVALS = BASELINES | HYBRIDS

@@ -32,9 +32,8 @@ class Entry(NamedTuple):
     def run(self, first_seed: int = 0, steps: int | None = None) -> Batch:
         """At least `seeds` runs: as many as fill every core's blocks, so that none is padding."""
         problem, hardware = self.case.problem, hijax.Hardware.find()
-        full = hardware.threads * hardware.block_size(
-            self.seeds, self.algorithm, problem, np.float64
-        )
+        prepared = self.algorithm.prepare(problem, steps)
+        full = hardware.threads * hardware.block_size(self.seeds, prepared, problem, np.float64)
         seeds = range(first_seed, first_seed + full * -(-self.seeds // full))
         limits = {"target": self.case.target, "budget": self.budget, "every": 2**30}
         began = time.perf_counter()
