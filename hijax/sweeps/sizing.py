@@ -97,16 +97,11 @@ class Batching:
             block=self.block,
         )
 
-    def chunk_runs(self, seeds: int, groups: int) -> tuple[int, float]:
-        """The runs to a chunk for so many new seeds, and the seconds that compiling took.
-
-        One step of one block shows what a run costs, and refuses states too large for all threads.
-        """
+    def chunk_runs(self, seeds: int, groups: int, may_compile: bool) -> tuple[int, float]:
+        """The runs to a chunk for so many new seeds, and the seconds that compiling took."""
         if self.group.problem.calls_python:  # every call must count, and any may take long
             return 1, 0.0
-        members = np.linspace(0, len(self.group.algorithms) - 1, self.block).astype(int)
-        job = self.job(members, np.zeros(self.block, np.uint32), self.hardware)
-        start, step, compile_seconds = first_costs(job)
+        start, step, compile_seconds = self._tried() if may_compile else self._guessed()
         cost = min(start + self.limits.steps * max(step, 1), self.limits.budget)
         work = max(cost, 1) * self.group.problem.dim * (self.group.problem.rows + OVERHEAD_ROWS)
         # With a target runs end early, and several blocks let those that are left merge.
@@ -118,6 +113,16 @@ class Batching:
         size = math.ceil(runs / (workers * math.ceil(runs / (workers * size))))
         size = size if size < self.block else self.block * math.ceil(size / self.block)
         return size, compile_seconds
+
+    def _tried(self) -> tuple[float, float, float]:
+        """One step of one block shows the costs, and refuses states too large for all threads."""
+        members = np.linspace(0, len(self.group.algorithms) - 1, self.block).astype(int)
+        return first_costs(self.job(members, np.zeros(self.block, np.uint32), self.hardware))
+
+    def _guessed(self) -> tuple[float, float, float]:
+        problem = self.group.problem
+        passes = self.group.algorithms[0].footprint(problem) / problem.footprint
+        return passes, passes, 0.0
 
     def check_memory(self) -> None:
         """Refuse a group whose chunks would not fit."""

@@ -134,14 +134,19 @@ class Sweep:
     def _code(self, group: Group) -> own_code.Code:
         return own_code.read(group.algorithms[0], group.problem, self.dtype)
 
+    @functools.cached_property
+    def _programs(self) -> list[int]:
+        """For each group, a number that those which share its compile also have."""
+        seen: dict[Any, int] = {}
+        keys = [(each.code.key, form(each.group.problem)[1:]) for each in self.batchings]
+        return [seen.setdefault(key, len(seen)) for key in keys]
+
     def _in_order(self, chunks: list[Chunk]) -> list[Chunk]:
         """By seed, so that an unfinished sweep has some runs of every group.
 
         But only so many programs are kept, so a sweep that has more takes them a set at a time.
         """
-        programs: dict[Any, int] = {}
-        keys = [(each.code.key, form(each.group.problem)[1:]) for each in self.batchings]
-        sets = [programs.setdefault(key, len(programs)) // (MOST_PROGRAMS // 4) for key in keys]
+        sets = [program // (MOST_PROGRAMS // 4) for program in self._programs]
         return sorted(chunks, key=lambda chunk: (sets[chunk.group], chunk.seed_places.start))
 
     def fill(self, path: Path, progress: bool | None) -> Folder:
@@ -189,7 +194,10 @@ class Sweep:
         return identify(self.cells, self.stopping, self.dtype, code)
 
     def _enter(self, path: Path) -> Folder:
-        """The folder, with all our seeds planned. Nothing is written until each group compiles."""
+        """The folder, with all our seeds planned. Nothing is written until the groups compile.
+
+        Those beyond what a process keeps are not tried, as all would then be compiled twice.
+        """
         groups, identity = self.cells.groups, self.identity
         pairs = zip(groups, self._problem_digests, strict=True)
         facts = [
@@ -207,8 +215,8 @@ class Sweep:
         if not (count := len(folder.lacks(self.seeds))):
             return folder
         sized = self.hardware.share_out(  # groups compile side by side
-            lambda _, batching: batching.chunk_runs(count, len(groups)),
-            self.batchings,
+            lambda _, pair: pair[0].chunk_runs(count, len(groups), pair[1] < MOST_PROGRAMS // 2),
+            zip(self.batchings, self._programs, strict=True),
             threading.Event(),
         )
         chunk_runs = [runs for runs, _ in sized]

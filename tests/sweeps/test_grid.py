@@ -1,3 +1,6 @@
+import functools
+import importlib
+
 import jax
 import numpy as np
 import optax
@@ -5,6 +8,7 @@ import pytest
 import xarray as xr
 
 import hijax
+from hijax.core import programs
 from hijax.sweeps import load
 from hijax.sweeps.grid import expand
 
@@ -129,3 +133,10 @@ def test_a_mistake_is_refused_before_anything_is_written(arguments, tmp_path, ch
     with pytest.raises(hijax.InputError, match=message):
         hijax.sweep(**arguments | {"out": tmp_path / "out"} | change)
     assert not list(tmp_path.iterdir())
+
+
+def test_more_programs_than_are_kept_are_still_compiled_once(monkeypatch, compiles):
+    monkeypatch.setattr(programs, "_slot", functools.lru_cache(4)(programs._slot.__wrapped__))
+    monkeypatch.setattr(importlib.import_module("hijax.sweeps.sweep"), "MOST_PROGRAMS", 4)
+    hijax.sweep(hijax.random_search(), XOR, {"population": range(2, 8)}, seeds=2, steps=2)
+    assert sum("advance" in name for name in compiles) == 6
