@@ -127,6 +127,8 @@ def test_kudela_s_test_tells_a_search_that_drifts_to_the_centre():
     found = hijax.centre_bias(methods, seeds=8, dim=5, budget=1000, out="bias").set_index("Method")
     assert found["Biased"].to_dict() == {"shrinking": True, "random": False}
     assert 0.5 < found["Geometric mean"]["random"] < 2
+    ratios = found.filter(regex=r"^F\d")
+    np.testing.assert_allclose(found["Geometric mean"], ratios.prod(axis=1) ** (1 / 13))
     result = hijax.load("bias")
     shifted = result.loss.sel(algorithm="shrinking", problem="F1", shift=0.1)[:, -1].mean().item()
     assert found["F1"]["shrinking"] == pytest.approx(shifted / 1e-8)

@@ -117,3 +117,17 @@ def test_intervals_cover_93_to_97_percent(name, size, monkeypatch):
     (estimate, truth), rng = SIMULATIONS[name], np.random.default_rng(0)
     _, low, high = np.array([estimate(rng, size) for _ in range(1000)]).T
     assert 0.93 <= np.mean((low <= truth) & (truth <= high)) <= 0.97
+
+
+def test_the_interquartile_mean_of_few_runs_gets_a_widened_interval():
+    """By hand, for ten runs: 2 Φ(√(10 / 9) × 2.262) − 1 = 0.983."""
+    sample = np.random.default_rng(0).normal(size=10)
+    expected = stats.bootstrap(
+        (sample,),
+        lambda values, axis: stats.trim_mean(values, 0.25, axis),
+        confidence_level=0.983,
+        method="percentile",
+        rng=1,
+    ).confidence_interval
+    found = statistics.interquartile_mean(sample)
+    assert found.high - found.low == pytest.approx(expected.high - expected.low, rel=0.06)
