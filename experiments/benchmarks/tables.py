@@ -1,17 +1,18 @@
 """Measure the default method of `hijax fit`, and print each result as a Markdown table.
 
 python experiments/benchmarks/tables.py uci --data DIR     # DIR/uci/NAME.csv and its splits
-python experiments/benchmarks/tables.py others --data DIR  # with DIR/proben1, if it is given
+python experiments/benchmarks/tables.py others --data DIR  # DIR/uci and DIR/proben1
 python experiments/benchmarks/tables.py fog
 python experiments/benchmarks/tables.py large
 python experiments/benchmarks/tables.py fit-time
+
+`others` needs the packages catboost and statsmodels. `--only NAME` runs some of the tables.
 """
 
 import json
 import tempfile
 import time
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,12 +21,8 @@ import pandas as pd
 import typer
 from command import timed_command
 from sklearn import datasets, metrics
-from sklearn.base import clone
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
-from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.linear_model import LogisticRegressionCV, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -35,22 +32,10 @@ from hijax.sklearn import Classifier, Regressor
 
 app = typer.Typer(add_completion=False)
 warnings.simplefilter("ignore", ConvergenceWarning)
+warnings.filterwarnings("ignore", "rows outside the training range")
 
-
-def estimators(classify: bool) -> dict[str, Any]:
-    """Each with its defaults. The MLP is given standardised inputs and targets, as it needs."""
-    if classify:
-        return {
-            "hijax": Classifier(random_state=0),
-            "MLP": make_pipeline(StandardScaler(), MLPClassifier(random_state=0)),
-            "Boosting": HistGradientBoostingClassifier(random_state=0),
-        }
-    mlp = make_pipeline(StandardScaler(), MLPRegressor(random_state=0))
-    return {
-        "hijax": Regressor(random_state=0),
-        "MLP": TransformedTargetRegressor(mlp, transformer=StandardScaler()),
-        "Boosting": HistGradientBoostingRegressor(random_state=0),
-    }
+Data = Annotated[Path, typer.Option()]
+Only = Annotated[list[str] | None, typer.Option()]
 
 
 def show(rows: list[dict[str, Any]]) -> None:
@@ -63,57 +48,104 @@ def seconds_to_fit(estimator: Any, x: np.ndarray, y: np.ndarray) -> float:
     return time.perf_counter() - began
 
 
+def coverage(regressor: Regressor, x: np.ndarray, y: np.ndarray) -> float:
+    lower, upper = regressor.predict_interval(x, level=0.9).T
+    return float(np.mean((lower <= y) & (y <= upper)))
+
+
+def uci_table(data: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
+    values = np.loadtxt(data / f"uci/{name}.csv", delimiter=",", skiprows=1)
+    return values[:, :-1], values[:, -1]
+
+
 @app.command()
-def uci(data: Annotated[Path, typer.Option()], splits: int = 20, peers: bool = True) -> None:
+def uci(data: Data, splits: int = 20, only: Only = None) -> None:
     """Mean test RMSE ± its standard error on the standard splits, and the slowest compiled fit."""
     rows = []
-    for table in ("concrete", "energy", "yacht"):
-        values = np.loadtxt(data / f"uci/{table}.csv", delimiter=",", skiprows=1)
-        tests = np.loadtxt(data / f"uci/{table}-test-rows.txt", int)[:splits]
-        row = {"Table": table}
-        for name, estimator in list(estimators(False).items())[: 3 if peers else 1]:
-            errors, times = [], []
-            for test in tests:
-                train = np.delete(values, test, axis=0)
-                times.append(seconds_to_fit(estimator, train[:, :-1], train[:, -1]))
-                predicted = estimator.predict(values[test, :-1])
-                errors.append(metrics.root_mean_squared_error(values[test, -1], predicted))
-            row[name] = f"{np.mean(errors):.3f} ± {pd.Series(errors).sem():.3f}"
-            if name == "hijax":
-                row["Slowest fit after the first (s)"] = f"{max(times[1:]):.2f}"
-        rows.append(row)
+    for table in only or ("concrete", "energy", "yacht", "wine"):
+        (x, y), errors, covered, times = uci_table(data, table), [], [], []
+        for test in np.loadtxt(data / f"uci/{table}-test-rows.txt", int)[:splits]:
+            model, train = Regressor(random_state=0), np.delete(np.arange(len(y)), test)
+            times.append(seconds_to_fit(model, x[train], y[train]))
+            errors.append(metrics.root_mean_squared_error(y[test], model.predict(x[test])))
+            covered.append(coverage(model, x[test], y[test]))
+        rows.append(
+            {
+                "Table": table,
+                "RMSE": f"{np.mean(errors):.3f} ± {pd.Series(errors).sem():.3f}",
+                "Within the 90 % interval": f"{np.mean(covered):.1%}",
+                "Slowest fit after the first (s)": f"{max(times[1:]):.1f}",
+            }
+        )
     show(rows)
 
 
-def other_tables(data: Path | None) -> Iterator[tuple[str, np.ndarray, np.ndarray, bool]]:
-    yield "diabetes progression", *datasets.load_diabetes(return_X_y=True), False
-    yield "Friedman 1, small", *datasets.make_friedman1(60, noise=1, random_state=0), False
-    yield "Friedman 1", *datasets.make_friedman1(1000, noise=1, random_state=0), False
-    yield "Friedman 2", *datasets.make_friedman2(300, noise=125, random_state=0), False
-    yield "Friedman 3", *datasets.make_friedman3(300, noise=0.1, random_state=0), False
-    for name in ("iris", "wine", "breast_cancer", "digits"):
-        yield name.replace("_", " "), *getattr(datasets, f"load_{name}")(return_X_y=True), True
-    for name in ("cancer1", "diabetes1") if data else ():
+def other_tables(data: Path) -> dict[str, tuple[Any, Any, bool]]:
+    """The inputs and the target of each, and whether that is classes."""
+    from statsmodels import datasets as surveys
+
+    def survey(name: str, target: str, *unused: str) -> tuple[np.ndarray, np.ndarray]:
+        frame = getattr(surveys, name).load_pandas().data
+        frame = frame.sample(min(len(frame), 10_000), random_state=0)
+        return frame.drop(columns=[target, *unused]).to_numpy(float), frame[target].to_numpy()
+
+    numbers = {n: uci_table(data, n) for n in ("airfoil", "autos", "forest", "servo", "solar")}
+    numbers |= {
+        "diabetes": datasets.load_diabetes(return_X_y=True),
+        "engel": survey("engel", "foodexp"),
+        "star98": survey("star98", "NABOVE"),
+        "fair": survey("fair", "affairs"),
+        "randhie": survey("randhie", "mdvis"),
+    }
+    bundled = ("iris", "wine", "breast_cancer", "digits")
+    classes = {name: getattr(datasets, f"load_{name}")(return_X_y=True) for name in bundled}
+    for name in ("cancer1", "diabetes1"):
         values = np.loadtxt(data / f"proben1/{name}.dt", skiprows=7)
-        yield f"Proben1 {name}", values[:, :-2], values[:, -1].astype(int), True
+        classes[name] = values[:, :-2], values[:, -1]
+    classes |= {
+        "anes96": survey("anes96", "vote"),
+        "modechoice": survey("modechoice", "choice", "individual"),
+    }
+    return {name: (x, y, name in classes) for name, (x, y) in (numbers | classes).items()}
+
+
+def contenders(classify: bool) -> dict[str, Any]:
+    """Each with its defaults. The linear model's penalty is cross-validated."""
+    import catboost
+
+    quiet = {"verbose": 0, "allow_writing_files": False}
+    if classify:
+        linear = LogisticRegressionCV(scoring="neg_log_loss", max_iter=300)
+        ours, boosting = Classifier(random_state=0), catboost.CatBoostClassifier(**quiet)
+    else:
+        linear = RidgeCV(np.logspace(-6, 6, 25))
+        ours, boosting = Regressor(random_state=0), catboost.CatBoostRegressor(**quiet)
+    return {"hijax": ours, "CatBoost": boosting, "Linear": make_pipeline(StandardScaler(), linear)}
 
 
 @app.command()
-def others(data: Path | None = None) -> None:
-    """Five-fold scores on tables that played no part in choosing the defaults."""
-    rows = []
-    for table, x, y, classify in other_tables(data):
-        folds = (StratifiedKFold if classify else KFold)(5, shuffle=True, random_state=0)
+def others(data: Data, only: Only = None) -> None:
+    """Four-fold scores on tables that played no part in choosing the defaults."""
+    warnings.simplefilter("ignore", FutureWarning)
+    rows, tables = [], other_tables(data)
+    for table in only or tables:
+        x, y, classify = tables[table]
+        fold = np.random.default_rng(0).permutation(len(y)) % 4
         row = {"Table": table, "Size": f"{len(x):,} × {x.shape[1]}"}
-        row["Score"] = "log loss (errors)" if classify else "RMSE"
-        for name, estimator in estimators(classify).items():
-            if classify:
-                shares = cross_val_predict(estimator, x, y, cv=folds, method="predict_proba")
-                row[name] = f"{metrics.log_loss(y, shares):.3f} ({sum(shares.argmax(1) != y)})"
-            else:
-                predicted = cross_val_predict(estimator, x, y, cv=folds)
-                row[name] = f"{metrics.root_mean_squared_error(y, predicted):.4g}"
-        rows.append(row)
+        row["Score"] = "log loss" if classify else "RMSE"
+        observed, covered = np.concatenate([y[fold == k] for k in range(4)]), []
+        for name, model in contenders(classify).items():
+            outputs = []
+            for test in (fold == k for k in range(4)):
+                model.fit(x[~test], y[~test])
+                outputs.append((model.predict_proba if classify else model.predict)(x[test]))
+                if isinstance(model, Regressor):
+                    covered.append(coverage(model, x[test], y[test]))
+            score = metrics.log_loss if classify else metrics.root_mean_squared_error
+            row[name] = f"{score(observed, np.concatenate(outputs)):.4g}"
+        rows.append(
+            row | {"Within the 90 % interval": f"{np.mean(covered):.1%}" if covered else ""}
+        )
     show(rows)
 
 
@@ -122,13 +154,11 @@ def fog() -> None:
     """Average precision of the pooled held-out predictions of the fog table's five folds."""
     table = fog_data.load()
     x, y = table[fog_data.INPUTS].to_numpy(), table["fog"].to_numpy()
-    row = {}
-    for name, estimator in estimators(True).items():
-        shares = np.empty(len(y))
-        for train, test in fog_data.folds(table):
-            shares[test] = clone(estimator).fit(x[train], y[train]).predict_proba(x[test])[:, 1]
-        row[name] = f"{metrics.average_precision_score(y, shares):.3f}"
-    show([row])
+    shares = np.empty(len(y))
+    for train, test in fog_data.folds(table):
+        model = Classifier(random_state=0).fit(x[train], y[train])
+        shares[test] = model.predict_proba(x[test])[:, 1]
+    show([{"Average precision": f"{metrics.average_precision_score(y, shares):.3f}"}])
 
 
 @app.command()
@@ -157,14 +187,14 @@ def large(rows: Annotated[list[int], typer.Option()] = (100_000, 1_000_000)) -> 
 
 @app.command()
 def fit_time() -> None:
-    """Seconds to fit 1,000 rows of 10 inputs: the first time, which compiles, and again."""
-    x, y = datasets.make_friedman1(1000, noise=1, random_state=0)
+    """Seconds to fit rows of 10 inputs: the first time, which compiles, and again."""
     rows = []
-    for task, target in {"regression": y, "two classes": y > np.median(y)}.items():
-        row = {"Task": task}
-        for name, estimator in estimators(task != "regression").items():
-            first, again = (seconds_to_fit(estimator, x, target) for _ in range(2))
-            row[name] = f"{first:.2f}, then {again:.2f}"
+    for count in (200, 1000, 2000, 10_000):
+        x, y = datasets.make_friedman1(count, noise=1, random_state=0)
+        row = {"Rows": f"{count:,}"}
+        for kind, target in {Regressor: y, Classifier: y > np.median(y)}.items():
+            first, again = (seconds_to_fit(kind(random_state=0), x, target) for _ in range(2))
+            row[kind.__name__] = f"{first:.1f}, then {again:.1f}"
         rows.append(row)
     show(rows)
 

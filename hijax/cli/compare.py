@@ -17,6 +17,7 @@ FILES = ("report.html", *TABLES, *figures("test-error", "convergence"))
 @options.with_groups
 def compare(
     table: options.TablePath,
+    outputs: options.OutputsPath = None,
     out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("comparison"),
     method: Annotated[
         list[str] | None,
@@ -41,8 +42,11 @@ def compare(
     """Compare BP, LM, GA-BP, PSO-BP, HI and memetic LM on a table, at equal cost."""
     layers = options.hidden_layers(hidden)
     output = Output(out, FILES, overwrite, source=table)
-    rows = columns.select(file.read(table))
-    print_facts(rows.facts())
+    rows = columns.select(file.read(table, outputs))
+
+    from hijax.tables.facts import facts
+
+    print_facts(facts(rows))
 
     from hijax.analysis.tables import as_text
     from hijax.model.contest import METHODS, run_contest
@@ -63,4 +67,5 @@ def compare(
         write_contest(contest, readable(table), folder)
     print_facts(contest.facts)
     print_table(as_text(contest.summary()))
+    print(contest.verdict)
     print(f"Wrote report.html, the figures and the tables to {out}")

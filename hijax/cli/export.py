@@ -30,6 +30,8 @@ def export(
     fitted = load_model(source)
     with output.staged(listed=False) as folder:
         export_model(fitted, to, folder / out.name)
-    columns = {"numbers": fitted.encoder.numeric, "texts": fitted.encoder.text}
+    numbers = fitted.encoder.numeric.astype(object)
+    numbers[fitted.encoder.dated] += " (as days since 1970-01-01)"
+    columns = {"numbers": numbers, "texts": fitted.encoder.text}
     facts = {"Wrote": [str(out.with_name(name)) for name in names]}
     print_facts(facts | {k: [", ".join(v)] for k, v in columns.items() if v.size})

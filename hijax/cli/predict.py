@@ -15,6 +15,9 @@ def predict(
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="Add each class's probability.")
     ] = False,
+    interval: Annotated[
+        float | None, typer.Option(help="Add lower and upper, at a level such as 0.9.")
+    ] = None,
     by_position: Annotated[
         bool, typer.Option("--by-position", help="Match columns by their order, not their names.")
     ] = False,
@@ -23,13 +26,17 @@ def predict(
 ) -> None:
     """Print a table's rows as CSV, with a prediction for each."""
     from hijax.model.matching import layouts, match_columns
+    from hijax.model.predictor import OUTSIDE
     from hijax.model.storage import load_model
     from hijax.tables.writing import write_csv
 
     fitted = load_model(model)
     cells = file.read(table, widths=set(map(len, layouts(fitted))))
     inputs = match_columns(fitted, cells, by_position=by_position)
-    added = fitted.as_columns(fitted.outputs_for(inputs), probabilities)
-    for note in (*cells.notes, *fitted.encoder.surprises(inputs)):
+    features = fitted.encoder.features(inputs)
+    added = fitted.predictions(features, probabilities, interval)
+    if (marks := fitted.outside(features)).any():
+        added[OUTSIDE] = marks
+    for note in (*cells.notes, *fitted.surprises(inputs, features)):
         print(f"hijax: {note}", file=sys.stderr)
     write_csv(cells, added, sys.stdout)

@@ -10,6 +10,7 @@ from pathlib import Path
 READ = 2**20
 SEAL = rb"# Written by hijax\. SHA-256 of the rest: (\w{64})\n"
 MATLAB_FUNCTION = Path(__file__).parents[1] / "model" / "templates" / "hijax_predict.m"
+FIRST_MATLAB_FUNCTION = "f7cdcc43544f7cd6eed90996a1140be3675ee9d3d5309f2b241640868fab4a51"
 
 # By the end of its name, what such a file begins with.
 SIGNATURES = {
@@ -40,7 +41,9 @@ def wrote(folder: Path, name: str) -> bool:
     if sealed := re.match(SEAL, _head(path)):
         return sealed[1].decode() == hashlib.sha256(path.read_bytes()[sealed.end() :]).hexdigest()
     if path.suffix == ".m":
-        return _head(path).splitlines() == MATLAB_FUNCTION.read_bytes().splitlines()
+        lines = _head(path).splitlines()
+        is_first = hashlib.sha256(b"\n".join(lines)).hexdigest() == FIRST_MATLAB_FUNCTION
+        return is_first or lines == MATLAB_FUNCTION.read_bytes().splitlines()
     # An export may have any name.
     ends = [end for end in SIGNATURES if path.name.endswith(end)] or [".onnx", ".mat", ".py"]
     return any(re.match(SIGNATURES[end], _head(path), re.DOTALL) for end in ends)

@@ -16,10 +16,15 @@ if TYPE_CHECKING:
     from hijax.tables.table import Table
 
 _file = functools.partial(typer.Option, rich_help_panel="Reading the file")
-_columns = functools.partial(typer.Option, rich_help_panel="Columns, by name or number")
+_columns = functools.partial(
+    typer.Option, rich_help_panel="Columns, by name, number or range such as 4-40"
+)
 _split = functools.partial(typer.Option, rich_help_panel="Test rows")
 
 TablePath = Annotated[Path, typer.Argument(help="CSV, TSV, whitespace text, Excel or .mat.")]
+OutputsPath = Annotated[
+    Path | None, typer.Argument(help="A second file that holds the targets.", show_default=False)
+]
 ModelPath = Annotated[Path, typer.Argument(help="A model.npz, or the folder that holds it.")]
 
 TestFraction = Annotated[float, _split(help="The share of rows to hold out.")]
@@ -35,17 +40,24 @@ class File:
     decimal: Annotated[str | None, _file(help="The decimal mark: . or ,")] = None
     delimiter: Annotated[str | None, _file(help="One of , ; | tab space")] = None
     encoding: Annotated[str | None, _file(help="A text file's encoding, such as big5.")] = None
-    sheet: Annotated[str | None, _file(help="The sheet of a workbook.")] = None
+    sheets: Annotated[
+        list[str] | None,
+        _file("--sheet", help="The sheet of a workbook; twice for inputs and outputs."),
+    ] = None
+    cell_range: Annotated[str | None, _file("--range", help="The table's cells: A1:C21.")] = None
+    date_order: Annotated[str | None, _file(help="For 01/02/03: dmy, mdy or ymd.")] = None
     variables: Annotated[
         list[str] | None,
         _file("--variable", help="A .mat file's array; twice for inputs and outputs."),
     ] = None
     samples: Annotated[str | None, _file(help="A .mat file's samples: rows or columns.")] = None
 
-    def read(self, path: Path, widths: Collection[int] = ()) -> "Table":
+    def read(
+        self, path: Path, outputs: Path | None = None, widths: Collection[int] = ()
+    ) -> "Table":
         from hijax.tables.reading import ReadOptions, read_table
 
-        return read_table(path, ReadOptions(**_given(self)), widths=widths)
+        return read_table(path, ReadOptions(**_given(self)), outputs=outputs, widths=widths)
 
 
 @dataclass(frozen=True)
@@ -56,11 +68,21 @@ class Columns:
         list[str] | None,
         _columns("--target", help="The column to predict; repeatable.", show_default="last"),
     ] = None
+    inputs: Annotated[
+        list[str] | None,
+        _columns("--input", help="A column to learn from; repeatable.", show_default="the others"),
+    ] = None
     ignore: Annotated[list[str] | None, _columns(help="A column to leave out; repeatable.")] = None
     text: Annotated[list[str] | None, _columns(help="A column of categories; repeatable.")] = None
     task: Annotated[str | None, _columns(help="regression or classification.")] = None
     group: Annotated[str | None, _split(help="Keep rows together that agree in this column.")] = (
         None
+    )
+    time: Annotated[str | None, _split(help="Hold out the rows that are last in this column.")] = (
+        None
+    )
+    shuffle: Annotated[bool, _split("--shuffle", help="Hold out at random, whatever the time.")] = (
+        False
     )
 
     def select(self, table: "Table") -> "Samples":

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -21,13 +21,14 @@ from hijax.core.own_files import OwnFiles
 from hijax.engine.hardware import Hardware
 from hijax.engine.run import run
 from hijax.model import scores
+from hijax.model.encoded import Encoded
+from hijax.model.linear import fit_linear
 from hijax.model.method import default_hidden, named_algorithm, network
-from hijax.model.training import Encoded
 from hijax.networks.mlp import MLP
 from hijax.problems.problem import Problem
 from hijax.tables.samples import Samples
 from hijax.tables.scaling import min_max
-from hijax.tables.splitting import Split
+from hijax.tables.splitting import Split, validation_rows
 
 METHODS = ("bp", "lm", "ga_bp", "pso_bp", "hi", "memetic_lm")
 HYBRIDS = ("ga_bp", "pso_bp")
@@ -62,6 +63,26 @@ class Contest:
         groups = self.scores.groupby("method", sort=False)[self.measure]
         return {str(name): values.to_numpy() for name, values in groups}
 
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """The test of each pair of methods."""
+        return analysis.compare_samples(self.errors)
+
+    @property
+    def verdict(self) -> str:
+        """In one sentence, which method did best, and which it clearly beat."""
+        (best, error, _), *_ = ranked = self.summary().to_numpy()
+        won = self.pairs[self.pairs["Better"] == best]
+        beaten = [name for name in ranked[1:, 0] if name in {*won["First"], *won["Second"]}]
+        close = [name for name in ranked[1:, 0] if name not in beaten]
+        title = scores.score_title(self.measure)
+        claims = [f"clearly better than {_joined(beaten, 'and')}"] * bool(beaten)
+        claims += [f"not clearly better than {_joined(close, 'or')}"] * bool(close)
+        return (
+            f"{best} has the lowest median test error ({title} {error.value:.4g}): it is "
+            f"{', but '.join(claims)}."
+        )
+
     def summary(self) -> pd.DataFrame:
         """A row of held-out estimates for each method, best first."""
         title = scores.score_title(self.measure)
@@ -88,7 +109,7 @@ def run_contest(
     Args:
         samples: The table.
         methods: Names of algorithms.
-        seeds: How many runs, each on its own random split.
+        seeds: How many runs, each on its own split, unless the rows have a time.
         hidden: The units of each hidden layer.
         budget: The forward passes that each run may spend.
         split: How to hold out the test rows.
@@ -101,13 +122,12 @@ def run_contest(
         named_algorithm(name, {}, files)
     _check(samples, seeds, split, validation_fraction)
     parts = [split.rows(samples, seed)[0] for seed in range(seeds)]
-    data = [Encoded.learn(samples.take(fitting), min_max) for fitting, _ in parts]
+    data = [Encoded.learn(split.training(samples, fitting), min_max) for fitting, _ in parts]
     width = max(each.width for each in data)
     net = network(samples, width, hidden or default_hidden(samples, width))
-    rows = min(len(each.samples) for each in data)
-    set_aside = int(validation_fraction * rows)
-    longest, random = max(len(each.samples) for each in data), np.random.default_rng(0)
-    problems = [each.problem(net, longest - set_aside, set_aside, random) for each in data]
+    inner = [validation_rows(d.samples, validation_fraction, seed) for seed, d in enumerate(data)]
+    sizes = [max(map(len, rows)) for rows in zip(*inner, strict=True)]
+    problems = [each.problem(net, part, sizes) for each, part in zip(data, inner, strict=True)]
     budget = _default_budget(problems[0]) if budget is None else budget
     checks.positive("budget", budget)
     hybrid_settings, hybrid_text = _fit_search_to(budget, problems[0])
@@ -126,12 +146,15 @@ def run_contest(
         for name, row in _test_scores(each, samples.take(held_out), net, runs, seed).items()
     ]
     measure = "log_loss" if samples.classes else "scaled_rmse" if samples.targets[1:] else "rmse"
-    facts = {
-        "Not used": data[0].notes,
+    is_same = split.ordered or samples.times is not None
+    caution = "every seed has the same test rows, so the verdict holds for those rows alone"
+    widest = max(data, key=lambda each: each.width)
+    facts = {"Held out": split.in_words(samples) + [caution] * is_same} | widest.facts()
+    facts |= {
         "Network": ["-".join(map(str, net.sizes))],
         "Runs": [
-            f"{seeds} a method, on shared splits of about {rows - set_aside:,} training, "
-            f"{set_aside:,} validation and {len(parts[0][1]):,} test rows"
+            f"{seeds} a method, on shared splits of about {len(inner[0][0]):,} training, "
+            f"{len(inner[0][1]):,} validation and {len(parts[0][1]):,} test rows"
         ],
         "Budget": [f"{budget:,.0f} forward passes a run"],
         "Hybrids": _hybrids_in_words(methods, hybrid_text),
@@ -139,12 +162,16 @@ def run_contest(
     return Contest(samples, facts, runs, pd.DataFrame(found), measure)
 
 
+def _joined(names: Sequence[str], word: str) -> str:
+    return f" {word} ".join(filter(None, [", ".join(names[:-1]), names[-1]])) if names else ""
+
+
 def _check(samples: Samples, seeds: int, split: Split, validation_fraction: float) -> None:
     checks.count("seeds", seeds, least=2)
     checks.number("--validation-fraction", validation_fraction, 0, 0.5)
     if not split.test_fraction:
         raise InputError("A comparison needs test rows. Raise --test-fraction above 0.")
-    if (cells := seeds * samples.inputs.cells.size) > MAX_CELLS:
+    if (cells := seeds * len(samples) * len(samples.inputs.names)) > MAX_CELLS:
         raise InputError(
             f"{seeds:,} splits of this table hold {cells:,} cells, and the limit is "
             f"{MAX_CELLS:,}. Lower --seeds, or keep a sample of the rows."
@@ -206,13 +233,13 @@ def _test_scores(
 ) -> dict[str, dict[str, float]]:
     """The scores on one split's test rows of each method's run, and of a linear model."""
     features = data.encoder.features(test.inputs)
-    outputs = {
-        name: data.model(net, result["weights"].values[[seed]]).outputs(features)
-        for name, result in runs.items()
+    committees = {
+        name: data.committee(net, result["weights"].values[[seed]]) for name, result in runs.items()
     }
-    outputs[LINEAR] = scores.baselines(data.samples, data.features, features)["linear"]
+    committees[LINEAR] = fit_linear(data.samples, data.features)
+    outputs = {name: data.model(each).outputs(features) for name, each in committees.items()}
     found = {name: scores.scores(test, values) for name, values in outputs.items()}
     if len(test.targets) > 1:
         for name, values in outputs.items():
-            found[name]["scaled_rmse"] = scores.error(test, values, data.samples)
+            found[name]["scaled_rmse"] = scores.error_measure(test, data.samples)(values)
     return found

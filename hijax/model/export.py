@@ -1,23 +1,27 @@
 """Write a model in a form that runs without hijax.
 
-Every form takes the numeric columns as one matrix, with NaN for a missing value, and the text
-columns as another, and includes the scaling.
+Every form takes the numeric columns as one matrix, with NaN for a missing value and days since
+1970 for a date, and the text columns as another. It includes the scaling.
 """
 
 import hashlib
 import inspect
 from collections.abc import Iterable
 from importlib import resources
+from itertools import zip_longest
 from pathlib import Path
 from string import Template
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from hijax.core.errors import InputError, unknown_name
 from hijax.core.files import staged
-from hijax.model.predictor import Model, average
-from hijax.model.storage import FORMAT_VERSION
+from hijax.model import forward
+from hijax.model.predictor import Model
+from hijax.model.storage import FORMAT_VERSION, LIMITS
+from hijax.tables import spelling
 from hijax.tables.encoding import encode
 
 SUFFIXES = {"onnx": ".onnx", "mat": ".mat", "numpy": ".py"}
@@ -62,40 +66,72 @@ def _write_mat(model: Model, path: Path) -> None:
     def cell_array(items: Iterable[object]) -> np.ndarray:
         return np.fromiter(items, object)[None]
 
+    def converted(values: Any) -> np.ndarray:
+        array = np.atleast_1d(values)
+        if array.dtype.kind == "U":
+            return cell_array(array.tolist())
+        return np.atleast_2d(array + float(array.dtype.kind == "i"))  # MATLAB counts from 1
+
+    encoder = model.encoder
+    ways = [spelling.loosest(encoder.categories(i)).__name__ for i in range(len(encoder.text))]
+    named = {name: np.array(getattr(model, name), str) for name in ("targets", "classes")}
+    named |= {name: getattr(model, name) for name in LIMITS}
+    named |= {**encoder._asdict(), "matching": np.array(ways, str)}
     variables: dict[str, object] = {"hijax_model_version": float(FORMAT_VERSION)}
-    named = {**model.encoder._asdict(), "targets": model.targets, "classes": model.classes}
-    for name, values in named.items():
-        array = np.asarray(values)
-        if array.dtype.kind == "f" and name != "classes":
-            variables[name] = array[None]
-        elif array.dtype.kind == "i":
-            variables[name] = array[None] + 1.0  # MATLAB counts from 1
-        else:
-            variables[name] = cell_array(array.tolist())
-    for name, arrays in zip(("weights", "biases"), zip(*model.layers, strict=True), strict=True):
-        variables[name] = np.concatenate([cell_array(layer) for layer in arrays])
+    variables |= {name: converted(values) for name, values in named.items()}
+    for name in ("category", "classes"):  # Octave cuts short any text here that is not ASCII
+        encoded = (np.frombuffer(text.encode(), np.uint8) for text in named[name])
+        variables[f"{name}_utf8"] = cell_array(encoded)
+
+    members = [member for committee in model.committees for member in committee.apart()]
+    shares = [each.share / each.members for each in model.committees for _ in range(each.members)]
+    variables["share"] = converted(shares)
+    variables["activation"] = converted([each.activation for each in members])
+    variables["waved"] = cell_array(converted(each.waved) for each in members)
+    variables["wave_frequency"] = cell_array(each.frequency[0] for each in members)
+    variables["wave_phase"] = cell_array(each.phase[0] for each in members)
+    absent = (np.zeros((1, 0, 0)),) * 2  # the layers that a shallower member lacks
+    layers = list(zip_longest(*(each.layers for each in members), fillvalue=absent))
+    for part, name in enumerate(("weights", "biases")):
+        variables[name] = np.vstack([cell_array(each[part][0] for each in row) for row in layers])
     savemat(path, variables, appendmat=False)
     path.with_name(MATLAB_FUNCTION).write_text(_template(MATLAB_FUNCTION), encoding="utf-8")
 
 
 def _write_numpy(model: Model, path: Path) -> None:
-    """The package's own two functions, and the model as literals: names never become code."""
+    """The package's own functions, and the model as literals: names never become code."""
 
-    def literal(array: np.ndarray) -> str:
-        kind = {"f": "float", "i": "int", "U": "str"}[array.dtype.kind]
-        return f"np.array({array.tolist()!r}, {kind}).reshape({array.shape})"
+    def literal(value: Any) -> str:
+        if isinstance(value, np.ndarray):
+            kind = {"f": "float", "i": "int", "U": "str"}[value.dtype.kind]
+            return f"np.array({value.tolist()!r}, {kind}).reshape({value.shape})"
+        if hasattr(value, "_asdict"):
+            return namespace(value._asdict())
+        if isinstance(value, tuple):
+            return "[" + ",\n    ".join(map(literal, value)) + "]"
+        return repr(value)
 
-    fields = model.encoder._asdict().items()
+    def namespace(fields: dict[str, Any]) -> str:
+        lines = "".join(f"    {name}={literal(value)},\n" for name, value in fields.items())
+        return f"SimpleNamespace(\n{lines})"
+
+    functions = [encode, *_functions_of(spelling), *_functions_of(forward)]
     source = Template(_template("predict.py.txt")).substitute(
-        functions=f"{inspect.getsource(encode)}\n\n{inspect.getsource(average)}",
+        functions="\n\n".join(map(inspect.getsource, functions)),
         targets=repr(list(model.targets)),
         classes=repr(list(model.classes)),
-        encoder="".join(f"    {name}={literal(array)},\n" for name, array in fields),
-        layers="".join(f"    ({literal(w)},\n     {literal(b)}),\n" for w, b in model.layers),
+        encoder=literal(model.encoder),
+        model=namespace(
+            {name: getattr(model, name) for name in ("classes", *LIMITS, "committees")}
+        ),
     )
     # The seal lets a later export tell whether the file has been edited.
     seal = f"# Written by hijax. SHA-256 of the rest: {hashlib.sha256(source.encode()).hexdigest()}"
     path.write_bytes(f"{seal}\n{source}".encode())
+
+
+def _functions_of(module: ModuleType) -> list[Any]:
+    return [each for each in vars(module).values() if inspect.isfunction(each)]
 
 
 def _template(name: str) -> str:

@@ -1,11 +1,11 @@
 """Find a model's columns in a new table."""
 
-from dataclasses import replace
 from typing import Protocol
 
 from hijax.core.errors import InputError
-from hijax.tables.encoding import Encoder, fold
+from hijax.tables.encoding import Encoder
 from hijax.tables.samples import listed
+from hijax.tables.spelling import fold
 from hijax.tables.table import Table
 
 
@@ -37,8 +37,7 @@ def match_columns(model: Fitted, table: Table, *, by_position: bool = False) -> 
     """
     is_named = table.has_header and model.has_header and not by_position
     found = _by_name(model, table) if is_named else _by_position(model, table)
-    cells = table.cells[[found[name] for name in model.encoder.names]]
-    return replace(table, cells=cells.set_axis(model.encoder.names, axis=1))
+    return table.renamed({name: found[name] for name in model.encoder.names})
 
 
 def _by_name(model: Fitted, table: Table) -> dict[str, str]:

@@ -1,22 +1,27 @@
-"""Scores of predictions, the baselines to set beside them, and the importance of each input."""
+"""Scores of predictions, and the importance of each input."""
 
-import warnings
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn import metrics
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression, RidgeCV
 
 from hijax.model.predictor import Model
 from hijax.tables.samples import Samples
 from hijax.tables.scaling import standard
 
 Outputs = NDArray[np.float64]  # as from `Model.outputs`
-TITLES = {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "scaled_rmse": "Standardised RMSE"}
+TITLES = {
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "mape": "MAPE (%)",
+    "r2": "R²",
+    "scaled_rmse": "Standardised RMSE",
+}
 IMPORTANCE_ROWS = 2000
-BASELINE_ROWS = 100_000
+IMPORTANCE_CELLS = 200_000  # a wide table is judged on fewer rows
 
 
 def scores(samples: Samples, outputs: Outputs) -> dict[str, float]:
@@ -31,6 +36,10 @@ def scores(samples: Samples, outputs: Outputs) -> dict[str, float]:
         found[f"rmse{suffix}"] = rmse
         found[f"mae{suffix}"] = float(np.abs(observed - predicted).mean())
         found[f"r2{suffix}"] = 1 - (rmse / deviation) ** 2 if np.ptp(observed) else np.nan
+        found[f"mean_bias{suffix}"] = float(np.mean(predicted - observed))
+        is_relative = (observed > 0).all() or (observed < 0).all()
+        relative = abs(predicted / observed - 1) if is_relative else np.nan
+        found[f"mape{suffix}"] = 100 * float(np.mean(relative))
     return found
 
 
@@ -41,11 +50,12 @@ def score_title(name: str) -> str:
     return f"{title} of {target}" if target else title
 
 
-def error(samples: Samples, outputs: Outputs, training: Samples) -> float:
+def error_measure(samples: Samples, training: Samples) -> Callable[[Outputs], float]:
     """One number to minimise: the log loss, or the RMSE in the training rows' deviations."""
     if samples.classes:
-        return _log_loss(samples.y, outputs)
-    return _root_mean_square((samples.y - outputs) / standard(training.y).spread)
+        return partial(_log_loss, samples.y)
+    spread = standard(training.y).spread
+    return lambda outputs: _root_mean_square((samples.y - outputs) / spread)
 
 
 def classes_of_interest(y: NDArray[np.intp]) -> list[int]:
@@ -56,40 +66,21 @@ def classes_of_interest(y: NDArray[np.intp]) -> list[int]:
     return [int(present[int(counts[1] <= counts[0])])] if len(present) == 2 else []
 
 
-def baselines(training: Samples, fitted: Outputs, features: Outputs) -> dict[str, Outputs]:
-    """What a constant and a linear model, fitted to the training features, say of `features`."""
-    rows = slice(None, None, len(training) // BASELINE_ROWS + 1)
-    x, y = fitted[rows], training.y[rows]
-    if not training.classes:
-        scaling = standard(y)
-        ridge = RidgeCV(np.logspace(-6, 4, 11)).fit(x, scaling.apply(y))
-        linear = scaling.invert(ridge.predict(features).reshape(len(features), -1))
-        return {"linear": linear, "constant": np.broadcast_to(scaling.centre, linear.shape)}
-    shares = np.bincount(training.y, minlength=len(training.classes)) / len(training)
-    constant = np.broadcast_to(shares, (len(features), len(shares)))
-    if len(np.unique(y)) == 1:
-        return {"linear": constant, "constant": constant}
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        logistic = LogisticRegression(max_iter=300).fit(x, y)
-    linear = np.zeros(constant.shape)
-    linear[:, logistic.classes_] = logistic.predict_proba(features)
-    return {"linear": linear, "constant": constant}
+def importance_unit(samples: Samples) -> str:
+    """What `error_measure` measures, in words."""
+    return "log loss" if samples.classes else "standardised RMSE"
 
 
 def importance(model: Model, samples: Samples, training: Samples, seed: int) -> pd.Series:
     """How much the `error` rises when one input column is shuffled among the rows."""
-    random, sources = np.random.default_rng(seed), model.encoder.sources
-    rows = np.resize(random.permutation(len(samples)), IMPORTANCE_ROWS)  # few rows come often
-    samples, training = samples.take(rows), training.take(np.arange(len(training))[:BASELINE_ROWS])
-    features = model.encoder.features(samples.inputs)
-    shuffled = random.permutation(features)
-
-    def error_with(column: int) -> float:
-        outputs = model.outputs(np.where(sources == column, shuffled, features))
-        return error(samples, outputs, training)
-
-    errors = pd.Series({name: error_with(i) for i, name in enumerate(model.encoder.names)})
-    return errors - error(samples, model.outputs(features), training)
+    random, names = np.random.default_rng(seed), model.encoder.names
+    count = min(IMPORTANCE_ROWS, max(IMPORTANCE_CELLS // len(names), 200))
+    samples = samples.take(np.resize(random.permutation(len(samples)), count))  # few come often
+    features, sources = model.encoder.features(samples.inputs), model.encoder.sources
+    masks = (sources == column for column in range(len(names)))
+    swapped = model.outputs_swapping(features, random.permutation(features), masks)
+    error_of = error_measure(samples, training)
+    return pd.Series(map(error_of, swapped), names) - error_of(model.outputs(features))
 
 
 def _classification_scores(y: NDArray[np.intp], probabilities: Outputs) -> dict[str, float]:

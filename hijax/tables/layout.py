@@ -1,70 +1,60 @@
 """Find the table in a sheet of cells: its header, its data, and the lines around them."""
 
-import math
-from itertools import islice, zip_longest
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from hijax.core.errors import InputError
-from hijax.tables.limits import check_shape
-from hijax.tables.numbers import decimal_mark, parse
+from hijax.tables.column import Column, cell_text
+from hijax.tables.numbers import parse_grid
+from hijax.tables.sheet import Sheet
 from hijax.tables.table import Table, column_names
 
 HEAD_ROWS = 200  # the layout and the decimal mark are judged on so many rows
 TOTAL_LABELS = frozenset({"total", "totals", "grand total", "sum", "合计", "总计"})
 
-Rows = dict[int, list[str]]  # the cells of each row that holds anything, by its number
 
-
-def find_table(
-    sheet: list[list[str]], header_row: int | None, decimal: str | None, *, point_is_usual: bool
-) -> Table:
-    """The table among rows of stripped cells.
+def find_table(sheet: Sheet, header_row: int | None, decimal: str, date_order: str | None) -> Table:
+    """The table among a sheet's cells, parsed.
 
     Args:
-        sheet: Every row of the file, blank ones included.
+        sheet: The cells.
         header_row: The row that names the columns, from 1; 0 if none does; None to find it.
-        decimal: The decimal mark, or None to find it.
-        point_is_usual: See `decimal_mark`.
+        decimal: The decimal mark.
+        date_order: The order of the day, the month and the year, or None to find it.
     """
-    rows = {number: row for number, row in enumerate(sheet, 1) if any(row)}
-    if not rows:
-        raise InputError("The table is empty. Give a file with a row for each sample.")
-    check_shape(len(rows), max(map(len, rows.values())))
-    head = dict(islice(rows.items(), HEAD_ROWS))
-    sample = {cell for row in head.values() for cell in row}
-    decimal = decimal or decimal_mark(sorted(sample), point_is_usual=point_is_usual)
-
     if header_row is None:
-        header_row, skipped = _find_header(head, decimal)
-    elif header_row and header_row not in rows:
+        header_row, skipped = _find_header(sheet.take(slice(HEAD_ROWS)), decimal)
+    elif header_row and header_row not in sheet.rows:
         raise InputError(f"Row {header_row} is empty. Give the header's row with --header-row.")
     else:
-        skipped = [number for number in rows if number < header_row]
-    header = rows.pop(header_row, [])
-    skipped += _total_row(rows)
-    notes = tuple(f"row {number} ({_first(rows.pop(number))!r}): not data" for number in skipped)
-    if not rows:
+        skipped = sheet.rows[sheet.rows < header_row].tolist()
+    is_skipped = np.isin(sheet.rows, skipped + _total_row(sheet, header_row))
+    notes = tuple(
+        f"row {number} ({_first(row)!r}): not data"
+        for number, row in zip(sheet.rows[is_skipped], sheet.cells[is_skipped], strict=True)
+    )
+    body = sheet.take(~is_skipped & (sheet.rows != header_row))
+    if not len(body.rows):
         raise InputError("The table has a header but no data. Add a row for each sample.")
 
-    cells = _rectangle(rows, len(header))
-    cells.columns = column_names(name for name, _ in zip_longest(header, cells, fillvalue=""))
-    return Table(cells, bool(header), decimal, notes=notes)
+    header = sheet.take(sheet.rows == header_row)
+    width = _width(body, header.lengths.sum())
+    names = column_names(map(cell_text, header.cells[0, :width]) if header_row else [""] * width)
+    columns = [Column.of_cells(cells.copy(), decimal, date_order) for cells in body.cells.T[:width]]
+    named = dict(zip(names, columns, strict=True))
+    return Table(named, body.rows, bool(header_row), decimal, notes=notes)
 
 
-def _find_header(head: Rows, decimal: str) -> tuple[int, list[int]]:
+def _find_header(head: Sheet, decimal: str) -> tuple[int, list[int]]:
     """The header's row number, or 0, and the numbers of the titles and units around it.
 
     A row that has a number where the columns hold numbers is never the header, so a first row of
     data with a stray word in it is reported later, not lost.
     """
-    numbers = np.array(list(head))
-    cells = _padded(head)
-    parsed = [[parse(cell, decimal) for cell in row] for row in cells]
-    is_word = np.array([[value is None for value in row] for row in parsed])
-    is_number = np.array([[v is not None and not math.isnan(v) for v in row] for row in parsed])
+    numbers, cells = head.rows, head.cells
+    parsed, is_word = parse_grid(cells, decimal)
+    is_number = ~np.isnan(parsed)
     filled = (is_word | is_number).sum(axis=1)
 
     body = slice(len(cells) // 2, None)
@@ -82,7 +72,7 @@ def _find_header(head: Rows, decimal: str) -> tuple[int, list[int]]:
         above = np.arange(is_wide.argmax() + 1)
         candidates = above[-1:][~looks_like_data[above[-1:]]]
     if not candidates.size:
-        if _could_be_numbered_header(np.array(parsed, float), is_word, looks_like_data):
+        if _could_be_numbered_header(parsed, is_word, looks_like_data):
             raise InputError(
                 f"Row {numbers[0]} counts in equal steps, so it could be data or a header. "
                 f"Pass --header-row 0 if it is data, or --header-row {numbers[0]}."
@@ -115,39 +105,30 @@ def _repeats_categories(
     return 2 * (recurs & is_text).sum(axis=1) > is_text.sum(axis=1)
 
 
-def _total_row(rows: Rows) -> list[int]:
+def _total_row(sheet: Sheet, header_row: int) -> list[int]:
     """The number of the last row, if it alone is labelled as a total."""
 
-    def is_total(number: int) -> bool:
-        return _first(rows[number]).lower().rstrip(":") in TOTAL_LABELS
+    def is_total(row: NDArray[np.object_]) -> bool:
+        return _first(row).lower().rstrip(":") in TOTAL_LABELS
 
-    last = max(rows, default=0)
-    return [last] if last and is_total(last) and next(filter(is_total, rows)) == last else []
+    rows = sheet.cells[np.searchsorted(sheet.rows, header_row, "right") :]
+    is_alone = len(rows) and is_total(rows[-1]) and not any(map(is_total, rows[:-1]))
+    return [sheet.rows[-1]] if is_alone else []
 
 
-def _rectangle(rows: Rows, named_columns: int) -> pd.DataFrame:
-    """The rows as a frame. One with a cell too many or too few has shifted, and is refused."""
-    lengths = np.array([len(row) for row in rows.values()])
-    usual = int(np.bincount(lengths).argmax())
+def _width(body: Sheet, named_columns: int) -> int:
+    """The table's columns. A row with a cell too many or too few has shifted, and is refused."""
+    usual = int(np.bincount(body.lengths).argmax())
     width = max(usual, named_columns)
-    numbers = list(rows)
-    cells = _padded(rows, width)
-    used = np.flatnonzero((cells[:, :usual] != "").any(axis=0)).max(initial=0) + 1
-    ragged = np.flatnonzero((lengths < used) | (cells[:, width:] != "").any(axis=1))
+    used = np.flatnonzero((body.cells[:, :usual] != "").any(axis=0)).max(initial=0) + 1
+    ragged = np.flatnonzero((body.lengths < used) | (body.cells[:, width:] != "").any(axis=1))
     if ragged.size:
         raise InputError(
-            f"Row {numbers[ragged[0]]} does not have the {usual} cells that most rows have. "
+            f"Row {body.rows[ragged[0]]} does not have the {usual} cells that most rows have. "
             "Correct or delete it; if the separator was misjudged, give it with --delimiter."
         )
-    return pd.DataFrame(cells[:, :width], index=numbers, dtype=object)
+    return width
 
 
-def _padded(rows: Rows, least_width: int = 0) -> NDArray[np.object_]:
-    cells = np.full((len(rows), max(least_width, *map(len, rows.values()))), "", object)
-    for position, row in enumerate(rows.values()):
-        cells[position, : len(row)] = row
-    return cells
-
-
-def _first(row: list[str]) -> str:
-    return next(cell for cell in row if cell)
+def _first(row: NDArray[np.object_]) -> str:
+    return cell_text(next(cell for cell in row if cell != ""))

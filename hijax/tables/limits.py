@@ -6,6 +6,7 @@ MAX_BYTES = 512 * 2**20
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 50_000_000
+MAX_EMPTY_CELLS = 5_000_000  # within the rectangle of a sheet that is nearly empty
 
 
 def check_bytes(size: int) -> None:

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from pymatreader import read_mat
+from scipy import sparse
 
 from hijax.core.errors import InputError, unknown_name
+from hijax.tables.joining import joined, named_after
 from hijax.tables.limits import check_shape
 from hijax.tables.table import Table
 
@@ -21,11 +22,11 @@ PAIRS += [("p", "t"), ("x", "t")]
 def read_matlab(
     path: Path, variables: Sequence[str], samples: str | None, widths: Collection[int]
 ) -> Table:
-    """The table in one array, or in an input array and an output array.
+    """The table in one array, in an input array and an output array, or in vectors.
 
     Args:
         path: A `.mat` file of any version.
-        variables: One array, or the inputs and then the outputs; empty to find them.
+        variables: One array, the inputs and then the outputs, or vectors; empty to find them.
         samples: "rows" or "columns", or None to find where the samples lie.
         widths: The numbers of columns that the caller expects, if it knows.
     """
@@ -33,29 +34,40 @@ def read_matlab(
         stored = read_mat(path)
     except Exception as error:  # the parsers raise many types on a damaged file
         raise InputError(f"{path} is not a readable MATLAB file: {error}") from error
-    arrays = {name: np.asarray(value) for name, value in stored.items() if _is_table(name, value)}
-    names = _choose(arrays, variables)
-    blocks = _samples_in_rows([arrays[name] for name in names], samples, widths)
-    if len(blocks) == 2 and _is_one_hot(blocks[1]):
-        blocks[1] = blocks[1].argmax(axis=1, keepdims=True) + 1
-    check_shape(len(blocks[0]), sum(block.shape[1] for block in blocks))
-
-    frames = [
-        pd.DataFrame(block, columns=_column_names(name, block.shape[1]))
-        for name, block in zip(names, blocks, strict=True)
-    ]
-    outputs = tuple(frames[1].columns) if len(frames) == 2 else ()
-    return replace(Table.from_data(pd.concat(frames, axis=1)), has_header=False, outputs=outputs)
-
-
-def _is_table(name: str, value: Any) -> bool:
-    if isinstance(value, list) and not name.startswith("__"):  # a cell array of labels
-        return len(value) > 1 and all(isinstance(item, str) for item in value)
-    is_real = isinstance(value, np.ndarray) and value.dtype.kind in "biuf"
-    return is_real and value.ndim <= 2 and value.size > 1
+    found = {name: _as_array(value) for name, value in stored.items() if name[:2] != "__"}
+    arrays = {name: array for name, array in found.items() if array is not None}
+    names = _choose(arrays, variables, found.keys() - arrays.keys())
+    chosen = [arrays[name] for name in names]
+    if len(names) > 2 or (len(names) == 2 and not variables and not _pairs(names)):
+        check_shape(len(chosen[0]), len(chosen))
+        table = Table.from_data(dict(zip(names, chosen, strict=True)))
+    else:
+        blocks = _samples_in_rows(chosen, samples, widths)
+        check_shape(len(blocks[0]), sum(block.shape[1] for block in blocks))
+        parts = list(zip(names, map(Table.from_data, blocks), strict=True))
+        table = joined(parts) if len(parts) == 2 else named_after(*parts[0])
+    unused = [f"variable {name!r}: not used" for name in found if name not in names]
+    return replace(table, notes=tuple(unused))
 
 
-def _choose(arrays: dict[str, NDArray[Any]], variables: Sequence[str]) -> list[str]:
+def _as_array(value: Any) -> NDArray[Any] | None:
+    """A matrix or a vector of numbers or labels, however MATLAB stored it."""
+    if sparse.issparse(value):
+        check_shape(max(value.shape), min(value.shape))
+        value = value.toarray().squeeze()
+    if isinstance(value, list) and all(isinstance(item, str | int | float) for item in value):
+        value = np.array(value)  # a cell array
+    is_plain = isinstance(value, np.ndarray) and value.dtype.kind in "biufU"
+    return value if is_plain and value.ndim <= 2 and value.size > 1 else None
+
+
+def _pairs(names: Collection[str]) -> list[list[str]]:
+    return [[a, b] for a in names for b in names if (a.lower(), b.lower()) in PAIRS]
+
+
+def _choose(
+    arrays: dict[str, NDArray[Any]], variables: Sequence[str], unreadable: Collection[str]
+) -> list[str]:
     if not arrays:
         raise InputError(
             "The MATLAB file holds no real matrix. Save the inputs and outputs as plain arrays, "
@@ -64,15 +76,24 @@ def _choose(arrays: dict[str, NDArray[Any]], variables: Sequence[str]) -> list[s
     for name in variables:
         if name not in arrays:
             raise unknown_name("variable", name, arrays)
-    if len(set(variables)) in (1, 2):
-        return list(dict.fromkeys(variables))
-    pairs = [[a, b] for a in arrays for b in arrays if (a.lower(), b.lower()) in PAIRS]
-    if not variables and (len(pairs) == 1 or len(arrays) == 1):
-        return pairs[0] if pairs else list(arrays)
+    names, pairs = list(dict.fromkeys(variables or arrays)), _pairs(arrays)
+    if variables and len(names) <= 2:
+        return names
+    if not variables and len(pairs) == 1:
+        return pairs[0]
+    if len(names) == 1 and (lost := [p for p in _pairs([*names, *unreadable]) if p[0] in names]):
+        raise InputError(
+            f"The variable {lost[0][1]} is no matrix of numbers or labels. Save it as one, or "
+            f"pass --variable {names[0]} if that array holds the whole table."
+        )
+    shapes = {arrays[name].shape for name in names}
+    if len(names) == 1 or (len(shapes) == 1 and len(shapes.pop()) == 1):
+        return names
     listed = ", ".join(f"{name} ({_size(array)})" for name, array in arrays.items())
     raise InputError(
         f"The MATLAB file holds {listed}. Choose with --variable INPUTS --variable OUTPUTS, "
-        "or with one --variable for an array that holds the whole table."
+        "with one --variable for an array that holds the whole table, or with one for each of "
+        "several vectors of one length."
     )
 
 
@@ -106,17 +127,6 @@ def _samples_in_rows(
         return alike if len(alike) == len(inputs) else alike.T
 
     return [inputs, *map(turned_alike, arrays[1:])]
-
-
-def _is_one_hot(block: NDArray[Any]) -> bool:
-    """Whether the outputs mark one class a sample, as MATLAB's classifiers want them."""
-    if block.shape[1] < 2 or block.dtype.kind not in "biuf":
-        return False
-    return bool(np.isin(block, (0, 1)).all() and (block.sum(axis=1) == 1).all())
-
-
-def _column_names(variable: str, count: int) -> list[str]:
-    return [variable] if count == 1 else [f"{variable} {i}" for i in range(1, count + 1)]
 
 
 def _size(array: NDArray[Any]) -> str:

@@ -16,6 +16,8 @@ MISSING = frozenset(
     {"", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "?", *EXCEL_ERRORS}
 )
 
+Parsed = tuple[NDArray[np.float64], NDArray[np.bool_]]
+
 
 def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
     whole = rf"[1-9]\d{{0,2}}(?:[{thousands} ']\d{{3}})+|\d+"
@@ -27,13 +29,15 @@ def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 
 
-def parse(cell: str, decimal: str) -> float | None:
+def parse(cell: str | float, decimal: str) -> float | None:
     """The number in a cell: NaN if it is marked as missing, and None if it is a word.
 
     Examples:
         >>> parse("1.025,5", ","), parse("−50%", "."), parse("NA", "."), parse("fog", ".")
         (1025.5, -0.5, nan, None)
     """
+    if not isinstance(cell, str):
+        return cell
     if cell in MISSING:
         return math.nan
     match = _SPELLINGS[decimal].fullmatch(unicodedata.normalize("NFKC", cell).replace("−", "-"))
@@ -43,20 +47,24 @@ def parse(cell: str, decimal: str) -> float | None:
     return float(match["sign"] + digits) / (100 if match["unit"] == "%" else 1)
 
 
-def parse_column(cells: pd.Series, decimal: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def parse_column(cells: NDArray[np.object_], decimal: str) -> Parsed:
     """A column's numbers, with NaN for the rest, and a mask of the cells that are words."""
-    if pd.api.types.is_numeric_dtype(cells):
-        return cells.to_numpy(np.float64, na_value=np.nan), np.zeros(len(cells), bool)
-    text = cells.to_numpy(object)
-    if decimal == "." and "_" not in "".join(text):  # Python would read 2024_01 as a number
+    if decimal == "." and "_" not in "".join(map(str, cells)):  # to Python, 2024_01 is a number
         try:  # plain numbers, by far the commonest case, convert 20 times faster at once
-            return np.where(text == "", "nan", text).astype(np.float64), np.zeros(len(text), bool)
+            values = np.where(cells == "", "nan", cells).astype(np.float64)
+            return values, np.zeros(len(cells), bool)
         except ValueError:
             pass
-    codes, distinct = pd.factorize(text)
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     parsed = [parse(cell, decimal) for cell in distinct]
     is_word = np.array([value is None for value in parsed], bool)
     return np.array(parsed, np.float64)[codes], is_word[codes]
+
+
+def parse_grid(cells: NDArray[np.object_], decimal: str) -> Parsed:
+    """`parse_column` for rows of cells."""
+    values, is_word = parse_column(cells.ravel(), decimal)
+    return values.reshape(cells.shape), is_word.reshape(cells.shape)
 
 
 def decimal_mark(cells: Iterable[str], *, point_is_usual: bool) -> str:

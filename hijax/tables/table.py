@@ -1,5 +1,6 @@
-"""A table in memory: its cells as the user wrote them, and each column read as numbers or text."""
+"""A table in memory: named columns of numbers, dates or text."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,24 +10,28 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hijax.core.errors import InputError, unknown_name
-from hijax.tables.numbers import MISSING, parse_column
+from hijax.tables.column import Column, cell_text
+from hijax.tables.dates import counted_days
 
 
 @dataclass(frozen=True)
 class Table:
-    """Named columns, each of numbers or of stripped text.
+    """Named columns. A bad cell is refused only once its column is asked for.
 
     Attributes:
-        cells: The columns. The index holds each row's number in the file, for messages.
+        rows: Each row's number in the file, for messages.
         has_header: Whether the names are the user's own.
-        decimal: The decimal mark of numbers that are held as text.
+        decimal: The decimal mark that the file used.
+        encoding: That of a text file.
         outputs: The columns that the file itself marks as targets.
         notes: What was skipped in reading, in words.
     """
 
-    cells: pd.DataFrame
+    columns: dict[str, Column]
+    rows: NDArray[np.intp]
     has_header: bool = True
     decimal: str = "."
+    encoding: str | None = None
     outputs: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
@@ -34,20 +39,18 @@ class Table:
     def from_data(cls, data: Any) -> "Table":
         """A table of a data frame or a two-dimensional array."""
         frame = pd.DataFrame(data).infer_objects()
-        columns = [_as_cells(column) for _, column in frame.items()]
+        columns = [Column.of_series(series) for _, series in frame.items()]
         has_header = all(isinstance(name, str) for name in frame.columns)
         names = column_names(frame.columns if has_header else [""] * len(columns))
-        index = pd.RangeIndex(1, len(frame) + 1)
-        series = [pd.Series(column, index, column.dtype) for column in columns]
-        return cls(pd.DataFrame(dict(zip(names, series, strict=True)), index), has_header)
+        return cls(dict(zip(names, columns, strict=True)), np.arange(len(frame)) + 1, has_header)
 
     def __len__(self) -> int:
-        return len(self.cells)
+        return len(self.rows)
 
     @property
     def names(self) -> list[str]:
         """Every column's name."""
-        return list(self.cells.columns)
+        return list(self.columns)
 
     @property
     def filled_names(self) -> list[str]:
@@ -56,67 +59,92 @@ class Table:
 
     def find(self, wanted: str) -> str:
         """The column with this name, or else with this number, counted from 1."""
-        if wanted in self.names:
+        if wanted in self.columns:
             return wanted
-        if wanted.isdecimal() and 1 <= int(wanted) <= len(self.names):
+        if wanted.isdecimal() and 1 <= int(wanted) <= len(self.columns):
             return self.names[int(wanted) - 1]
         raise unknown_name("column", wanted, self.names)
 
+    def find_all(self, wanted: Iterable[str]) -> list[str]:
+        """The columns with these names, numbers or ranges of numbers, such as "4-40"."""
+        found = []
+        for each in wanted:
+            if each in self.columns or not (ends := re.fullmatch(r"(\d+)-(\d+)", each)):
+                found.append(self.find(each))
+            elif 1 <= int(ends[1]) <= int(ends[2]) <= len(self.columns):
+                found += self.names[int(ends[1]) - 1 : int(ends[2])]
+            else:
+                raise InputError(f"The range {each} must rise, within 1-{len(self.columns)}.")
+        return list(dict.fromkeys(found))
+
     def take(self, rows: NDArray[Any]) -> "Table":
         """The rows at these positions, or under this mask."""
-        return replace(self, cells=self.cells.iloc[rows])
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return replace(self, columns=columns, rows=self.rows[rows])
+
+    def renamed(self, sources: dict[str, str]) -> "Table":
+        """A column under each of these new names, from the one that has the old name."""
+        return replace(self, columns={new: self.columns[old] for new, old in sources.items()})
+
+    def select(
+        self, names: Iterable[str], text: Collection[str] = (), dates: Collection[str] = ()
+    ) -> "Table":
+        """These columns, checked. Those in `text` and `dates` become so, whatever they hold."""
+
+        def checked(name: str) -> Column:
+            if name in dates or (self.kind(name) == "date" and name not in text):
+                return Column.of_values(self.days(name), "date")
+            if name in text or self.kind(name) == "text":
+                return replace(self.columns[name], kind="text", written=self.texts(name))
+            return Column.of_values(self.numbers(name))
+
+        return replace(self, columns={name: checked(name) for name in names})
+
+    def kind(self, name: str) -> str:
+        """Whether a column is of the kind "number", "date" or "text"."""
+        return self.columns[name].kind
 
     def is_missing(self, name: str) -> NDArray[np.bool_]:
         """Which cells are empty, or marked as missing."""
-        column = self.cells[name]
-        return (column.isna() if self.is_numeric(name) else column.isin(MISSING)).to_numpy(bool)
-
-    def typed(self, names: Iterable[str], text: Collection[str] = ()) -> "Table":
-        """These columns, each as numbers unless it is mostly words or is named in `text`."""
-        columns = {}
-        for name in names:
-            values, is_word = parse_column(self.cells[name], self.decimal)
-            if name in text or is_word.sum() > np.count_nonzero(~np.isnan(values)):
-                columns[name] = pd.Series(self.texts(name), self.cells.index, object)
-            else:
-                columns[name] = pd.Series(self._checked(name, values, is_word), self.cells.index)
-        return replace(self, cells=pd.DataFrame(columns, self.cells.index))
-
-    def is_numeric(self, name: str) -> bool:
-        """Whether a column is held as numbers."""
-        return bool(pd.api.types.is_numeric_dtype(self.cells[name]))
+        return self.columns[name].is_missing
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         """A column as numbers, with NaN where one is missing. A word or infinity is refused."""
-        return self._checked(name, *parse_column(self.cells[name], self.decimal))
+        column = self.columns[name]
+        is_other = ~column.is_missing if column.kind == "date" else column.is_word
+        self._refuse(name, is_other | np.isinf(column.values), "a finite number")
+        return column.values
+
+    def days(self, name: str) -> NDArray[np.float64]:
+        """A column of dates, or of a program's numbers for them, as days since 1970."""
+        column = self.columns[name]
+        if column.doubt:
+            raise InputError(f"Column {name!r}: {column.doubt}")
+        self._refuse(name, column.is_word, "a date")
+        days = column.values if column.kind == "date" else counted_days(column.values)
+        if days is None:
+            raise InputError(
+                f"Column {name!r} must hold dates, such as 2031-01-02, 20310102, or the serial "
+                "numbers of Excel, MATLAB or Unix."
+            )
+        return days
 
     def texts(self, name: str) -> NDArray[np.object_]:
         """A column as text, with an empty string where it is missing."""
-        column = self.cells[name].map(cell_text) if self.is_numeric(name) else self.cells[name]
-        return np.where(self.is_missing(name), "", column.to_numpy(object))
+        return np.where(self.is_missing(name), "", self.columns[name].spelt)
 
-    def _checked(
-        self, name: str, values: NDArray[np.float64], is_word: NDArray[np.bool_]
-    ) -> NDArray[np.float64]:
-        faults = np.flatnonzero(is_word | np.isinf(values))
+    def _refuse(self, name: str, is_fault: NDArray[np.bool_], expected: str) -> None:
+        faults = np.flatnonzero(is_fault)
         if faults.size:
-            row, cell = self.cells.index[faults[0]], str(self.cells[name].iloc[faults[0]])
+            row, cell = self.rows[faults[0]], cell_text(self.columns[name].written[faults[0]])
             others = f" ({faults.size - 1:,} more such cells follow)" if faults.size > 1 else ""
-            could_be_header = not self.has_header and row == self.cells.index[0]
+            could_be_header = not self.has_header and row == self.rows[0]
             raise InputError(
-                f"Row {row}, column {name!r}: {cell!r} is not a finite number{others}. "
+                f"Row {row}, column {name!r}: {cell!r} is not {expected}{others}. "
                 "Correct the cell, or empty it to mark a missing value. "
                 "To fit with this column as categories, name it with --text."
                 + (f" If it is the header, pass --header-row {row}." if could_be_header else "")
             )
-        return values
-
-
-def cell_text(value: object) -> str:
-    """A spreadsheet's or an array's value as a spreadsheet shows it: 3.0 is "3"."""
-    if isinstance(value, float | np.floating):
-        return str(value).removesuffix(".0")
-    return str(value).strip()
 
 
 def column_names(header: Iterable[str]) -> list[str]:
@@ -128,9 +156,3 @@ def column_names(header: Iterable[str]) -> list[str]:
             name = f"{name} (column {position})"
         names[name] = None
     return list(names)
-
-
-def _as_cells(column: pd.Series) -> NDArray[Any]:
-    if pd.api.types.is_numeric_dtype(column):
-        return column.to_numpy(np.float64, na_value=np.nan)
-    return np.where(column.isna(), "", column.astype(object).map(cell_text).to_numpy(object))

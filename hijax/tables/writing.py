@@ -1,12 +1,13 @@
 """Write a user's rows back as CSV, with new columns beside them."""
 
-from typing import TextIO
+from typing import Any, TextIO
 
 import pandas as pd
 
 from hijax.core.spreadsheets import as_plain_text
-from hijax.tables.numbers import parse, parse_column
-from hijax.tables.table import Table, cell_text
+from hijax.tables.column import Column
+from hijax.tables.numbers import parse
+from hijax.tables.table import Table
 
 
 def write_csv(table: Table, added: pd.DataFrame, file: TextIO) -> None:
@@ -17,20 +18,25 @@ def write_csv(table: Table, added: pd.DataFrame, file: TextIO) -> None:
     """
     kept = table.names if table.has_header else table.filled_names
     names = [f"{name} (input)" if name in added else name for name in kept]
-    columns = [_cells(table.cells[name], table.decimal) for name in kept]
-    columns += [_cells(column, ".") for _, column in added.items()]
-    frame = pd.concat([column.reset_index(drop=True) for column in columns], axis=1)
+    columns = [_cells(table.columns[name], table.decimal) for name in kept]
+    columns += [
+        values.to_numpy() if pd.api.types.is_numeric_dtype(values) else _as_texts(values)
+        for _, values in added.items()
+    ]
     header = list(map(_as_text, [*names, *added.columns]))
+    frame = pd.concat([pd.Series(cells, dtype=cells.dtype) for cells in columns], axis=1)
     frame.to_csv(file, header=header, index=False, lineterminator="\n")
 
 
-def _cells(column: pd.Series, decimal: str) -> pd.Series:
-    values, is_word = parse_column(column, decimal)
-    if is_word.any():
-        return column.map({cell: _as_text(cell) for cell in column.unique()})
-    if decimal == ".":
-        return column
-    return pd.Series(values).map(cell_text, na_action="ignore")
+def _cells(column: Column, decimal: str) -> Any:
+    if column.kind != "number" or column.is_word.any():
+        return _as_texts(column.spelt)
+    return (column if decimal == "." else Column.of_values(column.values)).spelt
+
+
+def _as_texts(cells: Any) -> Any:
+    codes, distinct = pd.factorize(cells)
+    return pd.Series(map(_as_text, distinct), dtype=object).to_numpy()[codes]
 
 
 def _as_text(cell: str) -> str:

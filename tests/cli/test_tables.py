@@ -22,6 +22,7 @@ from hijax.model.storage import load_model
 from hijax.sklearn import Regressor
 
 FORMS = Path(__file__).parents[1] / "tables/forms"
+AWKWARD = FORMS.with_name("awkward")
 CLEAN = FORMS / "clean.csv"
 QUICK = ("--hidden", 4, "--members", 2, "--steps", 20)
 
@@ -188,3 +189,64 @@ def test_compare_holds_every_method_to_the_budget_on_shared_splits(tmp_path):
     summary = pd.read_csv(tmp_path / "summary.csv", index_col="Method")["Median RMSE"]
     assert summary.to_dict() == pytest.approx(errors.median().to_dict())
     assert (tmp_path / "report.html").read_text(encoding="utf-8").count("<img") == 2
+    verdict = f'<p class="verdict">{summary.idxmin()} has the lowest median test error'
+    assert verdict in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def metrics_of(name, folder, *options):
+    hijax("fit", AWKWARD / name, "--out", folder, *(options or QUICK))
+    return json.loads((folder / "metrics.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("name", "least", "most"),
+    [
+        ("merged-cells.xlsx", 0.99, 1),
+        ("timestamps.csv", 0.9, 1),
+        ("time-order.csv", -np.inf, 0.2),
+        ("duplicates.csv", -np.inf, 0.2),
+    ],
+)
+@pytest.mark.usefixtures("without_report")
+def test_the_score_is_high_only_where_there_is_something_to_learn(name, least, most, tmp_path):
+    assert least < metrics_of(name, tmp_path)["test"]["r2"] < most
+
+
+@pytest.mark.usefixtures("without_report")
+def test_a_series_without_a_time_gets_both_scores(model, tmp_path):
+    pd.read_csv(AWKWARD / "time-order.csv").iloc[:, 1:].to_csv(tmp_path / "t.csv", index=False)
+    metrics = metrics_of(tmp_path / "t.csv", tmp_path)
+    assert metrics["ordered_test"]["r2"] < 0.2 < 0.5 < metrics["test"]["r2"]
+    assert json.loads((model / "metrics.json").read_text())["ordered_test"] is None
+
+
+@pytest.mark.usefixtures("without_report")
+def test_validation_rows_keep_a_named_method_from_fitting_the_noise(tmp_path):
+    metrics = metrics_of("noisy-small.csv", tmp_path, "--method", "lm")
+    assert metrics["test"]["r2"] > metrics["baselines"]["linear"]["r2"] - 0.1
+
+
+@pytest.mark.usefixtures("without_report")
+def test_a_line_is_followed_and_rows_beyond_the_range_are_marked(tmp_path):
+    metrics_of("line.csv", tmp_path)
+    done = hijax("predict", tmp_path, AWKWARD / "line-far.csv", "--interval", 0.9)
+    rows = pd.read_csv(io.StringIO(done.stdout)).fillna("")
+    np.testing.assert_allclose(rows["prediction"], [15, 60, 300], rtol=0.02)
+    assert rows.eval("lower < prediction < upper").all()
+    assert rows["outside_range"].tolist() == ["", "a", "a"]
+    assert "outside the training range" in done.stderr
+
+
+@pytest.mark.usefixtures("without_report")
+def test_a_target_that_is_never_negative_is_never_predicted_so(tmp_path):
+    metrics_of("positive.csv", tmp_path)
+    (tmp_path / "t.csv").write_text("a,b,c\n0,0,0\n-9,-9,-9\n9,-9,0\n")
+    printed = hijax("predict", tmp_path, tmp_path / "t.csv", "--interval", 0.95).stdout
+    assert (pd.read_csv(io.StringIO(printed))[["prediction", "lower"]] >= 0).all(axis=None)
+
+
+def test_the_report_s_figures_are_files_too(model):
+    stems = {"predicted-observed", "row-order", "residuals", "importance", "convergence"}
+    for kind in ("png", "pdf"):
+        assert {file.stem for file in model.glob(f"*.{kind}")} == stems
+    assert "<th>Training rows</th><th>Test rows</th>" in (model / "report.html").read_text("utf-8")

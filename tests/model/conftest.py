@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from hijax.model import blending
 from hijax.model.method import Method
 from hijax.model.training import train
 from hijax.tables.samples import Roles, select_samples
@@ -18,6 +19,8 @@ def frame():
         "=1+1": random.choice(["北", "", "'''\n$x"], rows),
         "$x_$": np.where(random.random(rows) < 0.1, np.nan, random.normal(size=rows)),
     }
+    inputs["when"] = pd.date_range("2031-01-01", periods=rows, freq="61h")[random.permutation(rows)]
+    inputs["town"] = random.choice(["Old town", "Örby"], rows)
     signal = inputs["气温"] / 8 + (inputs["=1+1"] == "北")
     labels = np.array(["大雾", "=2+2", "<b>"])[np.digitize(signal, [1.7, 2.7])]
     return pd.DataFrame(inputs | {"a": signal, "b": 1e6 - 50 * signal, "label": labels})
@@ -25,11 +28,17 @@ def frame():
 
 @pytest.fixture(scope="session")
 def models(frame):
-    def fitted(hidden, **roles):
-        samples = select_samples(Table.from_data(frame), Roles(**roles))
-        return train(samples, Method(hidden=hidden, members=2, steps=20), seed=0).model
+    """A blend of every kind, whatever each would earn, with intervals and limits."""
+
+    def fitted(method, **roles):
+        samples = select_samples(Table.from_data(frame), Roles(shuffle=True, **roles))
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(
+                blending, "find_shares", lambda _, kinds: np.ones(len(kinds)) / len(kinds)
+            )
+            return train(samples, method, seed=0).model
 
     return {
-        "regressor": fitted((4, 3), targets=["a", "b"], ignore=["label"]),
-        "classifier": fitted(4, ignore=["a", "b"]),
+        "regressor": fitted(Method(members=8, steps=20), targets=["a", "b"], ignore=["label"]),
+        "classifier": fitted(Method(hidden=4, members=4, steps=20), ignore=["a", "b"]),
     }

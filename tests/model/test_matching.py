@@ -5,7 +5,7 @@ from hijax.core.errors import InputError
 from hijax.model.matching import match_columns
 from hijax.tables.table import Table
 
-INPUTS = ["气温", "<script>", "=1+1", "$x_$"]
+INPUTS = ["气温", "<script>", "=1+1", "$x_$", "when", "town"]
 
 
 def unnamed(frame):

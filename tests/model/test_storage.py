@@ -25,6 +25,17 @@ def test_a_saved_model_predicts_the_same(models, frame, tmp_path, kind):
     assert (loaded.classes, loaded.columns) == (models[kind].classes, tuple(frame))
 
 
+def test_a_saved_model_gives_the_same_intervals_and_the_first_format_says_it_has_none(
+    models, frame, tmp_path
+):
+    save_model(models["regressor"], tmp_path / "model.npz")
+    found = load_model(tmp_path).predict(frame, interval=0.8)
+    assert found.equals(models["regressor"].predict(frame, interval=0.8))
+    assert list(found)[2:] == ["lower_a", "upper_a", "lower_b", "upper_b"]
+    with pytest.raises(InputError, match="Fit it again"):
+        load_model(KEPT).predict(pd.read_csv(KEPT / "predictions.csv"), interval=0.9)
+
+
 def test_damaged_bytes_are_refused_or_change_nothing(tmp_path):
     original, random = (KEPT / "model.npz").read_bytes(), np.random.default_rng(0)
     table = Table.from_data(pd.read_csv(KEPT / "predictions.csv"))
@@ -42,10 +53,11 @@ def test_damaged_bytes_are_refused_or_change_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"hijax_model_version": 2}, "format 2"),
+        ({"hijax_model_version": 3}, "format 3"),
         ({"fill": np.array([{}])}, "damaged"),  # only a pickle can hold this
-        ({"weights_1": np.zeros((2, 3, 4))}, "damaged"),
-        ({"biases_2": np.full((2, 1, 3), np.nan)}, "damaged"),
+        ({"committee_1_weights_1": np.zeros((2, 3, 4))}, "damaged"),
+        ({"committee_2_biases_2": np.full((2, 1, 3), np.nan)}, "damaged"),
+        ({"committee_1_share": 0.1}, "damaged"),
         ({"gappy": [9]}, "damaged"),
         ({"inputs": ["other"]}, "damaged"),
     ],

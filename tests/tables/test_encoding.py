@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from hijax.core.errors import InputError
@@ -45,3 +46,21 @@ def test_categories_cannot_widen_a_table_past_the_limit():
     table = Table.from_data({f"c{i}": [f"v{k // 2}" for k in range(100)] for i in range(41)})
     with pytest.raises(InputError, match="2,050 features"):
         learn_encoder(table)
+
+
+def test_a_no_break_space_makes_no_second_category():
+    encoder, _ = learn_encoder(Table.from_data({"a": ["Old town", "Old\xa0town", "x", "X"] * 3}))
+    assert encoder.category.tolist() == ["Old town", "X", "x"]
+    features = encoder.features(Table.from_data({"a": ["Old  town", "Old\xa0town", "X", "x"]}))
+    assert features.argmax(axis=1).tolist() == [0, 0, 1, 2]
+
+
+def test_a_date_gives_its_season_hour_and_weekday():
+    dates = pd.date_range("2031-01-01", periods=1800, freq="5h", tz="Asia/Shanghai")
+    table = Table.from_data({"t": dates})
+    encoder, _ = learn_encoder(table)
+    features = encoder.features(table) * encoder.spread + encoder.centre
+    season, hour = 2 * np.pi * (dates.day_of_year - 1) / 365, 2 * np.pi * dates.hour / 24
+    np.testing.assert_allclose(features[:, 1:3].T, [np.sin(season), np.cos(season)], atol=0.03)
+    np.testing.assert_allclose(features[:, 3:5].T, [np.sin(hour), np.cos(hour)], atol=1e-9)
+    np.testing.assert_array_equal(features[:, 5:].argmax(axis=1), dates.day_of_week)

@@ -1,3 +1,5 @@
+import zipfile
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,12 @@ CLEAN = np.loadtxt(HERE / "forms/clean.csv", delimiter=",", skiprows=1)
 
 def columns(path, **options):
     table = read_table(path, ReadOptions(**options))
-    return table.typed(table.filled_names).cells.to_dict("list")
+    return as_lists(table)
+
+
+def as_lists(table):
+    columns = table.select(table.filled_names).columns
+    return {name: column.written.tolist() for name, column in columns.items()}
 
 
 @pytest.fixture
@@ -138,10 +145,10 @@ def test_an_unreadable_file_is_named(tmp_path, name):
 def test_workbooks():
     expected = {"size": [1, 2], "colour": ["red", "blue"], "price": [2.5, 4]}
     assert columns(HERE / "workbooks/offset.xls") == expected
-    assert columns(HERE / "workbooks/two-sheets.xlsx", sheet="2023") == expected
+    assert columns(HERE / "workbooks/two-sheets.xlsx", sheets=["2023"]) == expected
     with pytest.raises(InputError, match=r"sheets '2023' \(3×3\), '2024' .*--sheet"):
         columns(HERE / "workbooks/two-sheets.xlsx")
-    with pytest.raises(InputError, match="Cell limit"):  # as a grid it would take 512 GiB
+    with pytest.raises(InputError, match="stray cells"):  # as a grid it would take 512 GiB
         columns(HERE / "workbooks/stray-last-cell.xlsx")
 
 
@@ -178,3 +185,110 @@ def test_limits_are_enforced(monkeypatch, limit, name):
 
 def test_an_excel_error_is_missing_in_a_csv_file_as_in_its_workbook(read):
     np.testing.assert_array_equal(read("a,b\n1,2\n#DIV/0!,3\n4,5\n")["a"], [1, np.nan, 4])
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%Y-%m-%d %H:%M",
+        "%Y-%m-%dT%H:%M:%S+08:00",
+        "%Y/%m/%d %H:%M:%S",
+        "%d.%m.%Y %H:%M",
+        "%d/%m/%y %H:%M",
+        "%m/%d/%Y %I:%M %p",
+        "'%d-%b-%Y %H:%M:%S'",
+        "%B %d, %Y %H:%M",
+        "%Y年%m月%d日 %H:%M",
+    ],
+)
+def test_spellings_of_dates(read, spelling):
+    dates = [datetime(2031, 2, 1, 6), datetime(2031, 2, 13, 18)]
+    text = "t;y\n" + "".join(f"{date.strftime(spelling)};1\n" for date in dates) + ";1\n"
+    np.testing.assert_array_equal(read(text)["t"], [22311.25, 22323.75, np.nan])
+
+
+def test_an_ambiguous_day_and_month_is_asked_about(read):
+    text = "t,y\n01/02/1970,1\n02/02/1970,2\n"
+    with pytest.raises(InputError, match=r"'01/02/1970'.*--date-order dmy or --date-order mdy"):
+        read(text)
+    assert [read(text, date_order=order)["t"] for order in ("dmy", "mdy")] == [[31, 32], [1, 32]]
+    with pytest.raises(InputError, match="'13/02/1970' is no date in the order mdy"):
+        read(text + "13/02/1970,3\n", date_order="mdy")
+    with pytest.raises(InputError, match="Row 4, column 't': '1970-02-30' is not a date"):
+        read("t,y\n1970-02-01,1\n1970-02-02,2\n1970-02-30,3\n")
+
+
+def test_words_that_a_parser_would_take_for_dates_stay_text(read):
+    assert read("a,b,y\nMay,1-2,1\nJune,3-4,2\n") == {
+        "a": ["May", "June"],
+        "b": ["1-2", "3-4"],
+        "y": [1, 2],
+    }
+
+
+@pytest.mark.parametrize(
+    ("labels", "encoding"),
+    [("是 否", "gbk"), ("合格 不合格", "gbk"), ("Größe Höhe", "cp1252"), ("°C µm", "cp1252")],
+)
+def test_a_few_labels_are_enough_to_tell_the_encoding(tmp_path, labels, encoding):
+    labels = labels.split() * 20
+    (tmp_path / "t.csv").write_text("a,b\n" + "".join(f"1.25,{x}\n" for x in labels), encoding)
+    assert columns(tmp_path / "t.csv")["b"] == labels
+
+
+ROWS = "1,5\n2,7\n3,4\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "ranges"),
+    [
+        (f"a,b\n{ROWS}\nc,d\n{ROWS}", "A1:B4, A6:B9"),
+        ("a,b,,a,b\n" + "1,2,,3,4\n" * 3, "A1:B4, D1:E4"),
+        ("a,b,,c,d\n" + "1,2,,3,4\n" * 3 + "1,2,,,\n" * 9, "A1:B13, D1:E4"),
+    ],
+)
+def test_several_tables_in_one_file_are_listed(read, text, ranges):
+    with pytest.raises(InputError, match=f"{ranges}.*--range"):
+        read(text)
+    assert list(read(text, cell_range="A1:B4")) == ["a", "b"]
+
+
+def test_a_blank_row_or_a_sparse_column_makes_no_second_table(read):
+    assert read(f"a,b\n{ROWS}\n\n4,8\n5,9\n6,10\n")["a"] == [1, 2, 3, 4, 5, 6]
+    assert list(read("a,b,,c\n1,2,,3\n" + "1,2,,\n" * 9)) == ["a", "b", "c"]
+
+
+def test_tabs_that_align_a_table_with_gaps_are_refused(read):
+    with pytest.raises(InputError, match="'b' has no cells under it"):
+        read("a\t\tb\tc\n1\t2\t\t3\n4\t5\t\t\n6\t7\t\t8\n")
+
+
+def test_two_files_are_inputs_and_outputs(tmp_path):
+    def both(inputs, outputs):
+        (tmp_path / "x.csv").write_text(inputs)
+        (tmp_path / "y.csv").write_text(outputs)
+        table = read_table(tmp_path / "x.csv", outputs=tmp_path / "y.csv")
+        return {name: as_lists(table)[name] for name in table.outputs}
+
+    assert both(f"a,b\n{ROWS}", "oak,ash\n0,1\n1,0\n0,1\n") == {"y": ["ash", "oak", "ash"]}
+    assert both("1,2,4\n5,7,4\n", "9,8,6\n") == {"y": [9, 8, 6]}
+    with pytest.raises(InputError, match="x has 3 rows and y has 2"):
+        both(ROWS, "1\n2\n")
+
+
+def test_no_matlab_array_is_dropped_unmentioned(tmp_path, read_mat):
+    read_mat({"X": np.ones((4, 2)), "Y": np.ones(4), "cube": np.ones((2, 2, 2))})
+    assert read_table(tmp_path / "table.mat").notes == ("variable 'cube': not used",)
+    with pytest.raises(InputError, match="variable Y is no matrix"):
+        read_mat({"X": np.ones((4, 2)), "Y": {"label": 1}})
+
+
+def test_a_far_cell_is_refused_before_the_sheet_is_loaded(tmp_path):
+    with (
+        zipfile.ZipFile(HERE / "workbooks/stray-last-cell.xlsx") as source,
+        zipfile.ZipFile(tmp_path / "far.xlsx", "w") as copy,
+    ):
+        for name in source.namelist():
+            copy.writestr(name, source.read(name).replace(b"XFD", b"BZ"))
+    with pytest.raises(InputError, match="as far as BZ1048576"):
+        read_table(tmp_path / "far.xlsx")
