@@ -75,3 +75,10 @@ def test_a_column_of_dates_gives_the_hour():
 def test_labels_of_two_types_are_refused():
     with pytest.raises(InputError, match=r"mixes text, such as '0', with .* 1"):
         Classifier().fit(X, np.array(["0", 0, 1] * 30, object))
+
+
+def test_a_trend_goes_on_with_intervals_as_narrow_as_its_noise():
+    frame, y = pd.DataFrame({"t": pd.date_range("2031-01-01", periods=90)}), np.arange(90) + X[:, 0]
+    model = Regressor(**QUICK).fit(frame[:60], y[:60])
+    np.testing.assert_allclose(model.predict(frame[60:]), np.arange(60, 90), atol=2)
+    assert np.diff(model.predict_interval(frame[60:])).max() < 10

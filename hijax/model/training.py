@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ ENOUGH_HELD_OUT = 1200  # once so many rows have been held out, the other folds 
 LONG, STRETCHES = 5000, 200
 LEAST_ROWS = 20  # with fewer, none can be spared to choose a named method's weights
 TANH_BONUS = 1.5  # tanh networks gain more from averaging than one of them on a fold can show
+MEMBERS_A_SHARE = 1.5  # so a kind with two thirds of the blend gets all its members
 STUCK = 3.0  # a network is stuck if its training loss is this many times the worst in the folds
 MARGIN = 0.1  # of a feature's range: so far beyond it, the networks are still trusted
 NEARLY_LINEAR = 1.2  # the data follow a line if its loss is at most this many times the model's
@@ -138,7 +140,7 @@ def _blend(
     for plan in plans:
         if share := shares[plan.label]:
             # A lone network would need a compile of its own.
-            count = min(max(round(1.5 * share * plan.members), 2), plan.members)
+            count = min(max(round(MEMBERS_A_SHARE * share * plan.members), 2), plan.members)
             outcome, pilot = networks(plan, [whole] * count), pilots[plan.label]
             sound = np.flatnonzero(outcome.losses <= STUCK * pilot.losses.max()).tolist()
             outcomes[plan.label] = outcome.take(sound) if sound else pilot
@@ -166,13 +168,15 @@ def _divisible(samples: Samples) -> Samples:
 def _trial(data: Encoded, parts: Sequence[Part], kinds: Mapping[str, Sequence[Committee]]) -> Trial:
     """The outputs on each part's held-out rows, from each kind's committee for that part."""
     lines = [fit_linear(data.samples.take(rows), data.features[rows]) for rows, _ in parts]
+
+    def predicted(label: str, committee: Committee, part: Part) -> Array:
+        model = _limited(data, committee, rows=part[0])
+        if label == LINEAR and data.samples.times is not None and not data.samples.classes:
+            model = replace(model, slopes=committee.layers[0][0][0])  # so that a trend counts
+        return model.outputs(data.features[part[1]])
+
     outputs = {
-        label: np.concatenate(
-            [
-                _limited(data, committee, rows=fitting).outputs(data.features[held_out])
-                for committee, (fitting, held_out) in zip(committees, parts, strict=True)
-            ]
-        )
+        label: np.concatenate(list(map(partial(predicted, label), committees, parts)))
         for label, committees in {LINEAR: lines, **kinds}.items()
     }
     return Trial(np.concatenate([rows for _, rows in parts]), outputs)

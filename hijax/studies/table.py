@@ -1,5 +1,6 @@
 """A user's table as the problem of a study."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,7 @@ def table_splits(
     """A table as a problem for `run` or `sweep`, with a new split for each seed.
 
     Rows are held out as by `hijax fit`, so all seeds test on the latest if the rows have a time.
+    What is left out, and any split but a plain random one, is logged to standard error.
     Inputs and targets are scaled to [-1, 1] by each split's training rows. The loss is the mean
     squared error on that scale, or the cross-entropy, and `test_loss` is the same on the test
     rows. The options that are not described here are those of `hijax fit`.
@@ -67,6 +69,11 @@ def table_splits(
     samples = select_samples(table, Roles(*roles, time, shuffle))
     # The whole table names the features, so that every split has the same network.
     layout, split = Encoded.learn(samples, min_max).encoder, Split(test_fraction)
+
+    is_plain = samples.times is None and samples.groups is None
+    held_out = [] if is_plain else ["held out: " + "; ".join(split.in_words(samples))]
+    for line in (*samples.notes, *held_out):
+        logging.getLogger("hijax").warning("%s: %s", Path(file).name, line)
 
     def parts(seed: int) -> tuple[Samples, Part, Samples]:
         training, test = map(samples.take, split.rows(samples, seed)[0])

@@ -13,12 +13,14 @@ LEAST_TIMES = 5  # with fewer, a date is more like a batch's label
 
 
 def _named(words: str, chinese: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![a-z])(?i:{words})(?![a-z])|{chinese}")
+    """Matches one of the words on its own, or as a part of a name such as startDate."""
+    return re.compile(rf"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:{words})(?![a-z])|{chinese}")
 
 
+_DATE_WORDS = "date(time|num)?|(time)?stamp|datum|fecha"
+_DATE = _named(_DATE_WORDS, "日期")
 _TIME = _named(
-    "(date)?time|(time)?stamp|date(num)?|datum|fecha|zeit|day|year|jahr|month|week|hour|when",
-    "日期|时间|时刻|年份|^年$",
+    f"{_DATE_WORDS}|time|zeit|day|year|jahr|month|week|hour|when", "日期|时间|时刻|年份|^年$"
 )
 _ID = _named("id|no|nr|num|number|index|row|rownames|serial|unnamed", "序号|编号|^#$")
 
@@ -28,12 +30,13 @@ def holds_serial_dates(table: Table, name: str) -> bool:
     column = table.columns[name]
     if column.kind != "number" or column.is_word.any() or column.is_missing.all():
         return False
-    is_named = bool(_TIME.search(name))
-    if not is_named and (_ID.search(name) or not _rises(column.values)):
-        return False
     days = counted_days(column.values)
-    if days is None or is_named:
+    if days is None or _DATE.search(name):
         return days is not None
+    if _ID.search(name) or not _rises(days):  # as "pay per year" or "run time" would not
+        return False
+    if _TIME.search(name):
+        return True
     steps = np.diff(np.unique(days))
     return any(np.isclose(steps, step, rtol=0.11).mean() > 0.7 for step in (1 / 24, 1, 7, 30))
 

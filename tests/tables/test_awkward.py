@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy.io import loadmat
 
+import hijax
 from hijax.core.errors import InputError
 from hijax.tables.facts import facts
 from hijax.tables.reading import ReadOptions, read_table
@@ -106,3 +107,10 @@ def test_a_lone_series_does_not_blame_the_separator():
     with pytest.raises(InputError, match="single series") as raised:
         samples("series.csv")
     assert "separator" not in str(raised.value)
+
+
+def test_a_sweep_holds_out_the_latest_rows_and_says_so(caplog):
+    problem = hijax.table_splits(FILES / "time-order.csv", validation_fraction=0.1).make(3)
+    stamps = [rows.x[0] for rows in (problem.train, problem.validation, problem.test)]
+    assert (np.diff(np.concatenate(stamps)) > 0).all()
+    assert "the latest 20 %, by 'stamp'" in caplog.text

@@ -106,10 +106,12 @@ def test_a_program_s_numbers_for_dates_are_dates(name, first, step):
     np.testing.assert_array_equal([samples.inputs.days(name), samples.times], [days, days])
 
 
-def test_amounts_of_the_size_of_serial_dates_stay_numbers():
-    table = Table.from_data({"salary": np.arange(30_000, 60_000, 1000), "y": NOISE})
-    samples = select_samples(table)
-    assert (samples.inputs.kind("salary"), samples.times) == ("number", None)
+@pytest.mark.parametrize(
+    ("name", "order"), [("pay", np.arange(30)), ("pay a year", NOISE.argsort())]
+)
+def test_amounts_of_the_size_of_serial_dates_stay_numbers(name, order):
+    samples = select_samples(Table.from_data({name: 30_000 + 1000 * order, "y": NOISE}))
+    assert (samples.inputs.kind(name), samples.times) == ("number", None)
 
 
 def test_a_target_that_is_a_product_of_inputs_is_pointed_out():
