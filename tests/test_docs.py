@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 import hijax
 from hijax.cli import app
-from hijax.model import contest
+from hijax.model import contest, method
 from hijax.papers import NAMES, fog_data, paper, toolbox, xor
 
 ROOT = Path(__file__).parents[1]
@@ -48,6 +48,7 @@ def with_smaller_defaults(monkeypatch):
     monkeypatch.setattr(fog_data, "load", lambda: hours)
     monkeypatch.setattr(contest, "METHODS", ("lm", "bp"))
     monkeypatch.setattr(contest, "WORK", 1)
+    monkeypatch.setattr(method, "RECIPES", {"medium": method.RECIPES["medium"]})
 
 
 def run_command(line):

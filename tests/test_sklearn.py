@@ -12,6 +12,8 @@ from hijax.sklearn import Classifier, Regressor
 QUICK = {"hidden": 4, "members": 2, "steps": 20, "random_state": 0}
 X = np.random.default_rng(0).normal(size=(90, 3))
 
+pytestmark = pytest.mark.usefixtures("brisk")
+
 
 @pytest.mark.parametrize("estimator", [Regressor, Classifier])
 def test_scikit_learn_accepts_the_estimator(estimator):
