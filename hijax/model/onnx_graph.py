@@ -137,7 +137,7 @@ def _features(node: _Graph, encoder: Encoder) -> str:
 
 def _patterns(categories: list[str]) -> list[str]:
     """For each category, the spellings that `respell` would take for it, in RE2's syntax."""
-    way, space = spelling.loosest(categories), r"[\s\pZ]"
+    way, space = spelling.loosest(categories), r"[\s\pZ\x00]"
 
     def literal(text: str) -> str:
         return re.sub(r"[^A-Za-z0-9]", lambda match: f"\\x{{{ord(match[0]):X}}}", text)

@@ -5,19 +5,21 @@ from collections.abc import Callable
 
 
 def tidy(text: str) -> str:
-    """Text without the differences that cannot be seen: its spacing and Unicode form."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    """Text without the differences that cannot be seen: its spacing, padding and Unicode form."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", " ").split())
 
 
 def fold(text: str) -> str:
     """Text without its differences of case, spacing and Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return tidy(unicodedata.normalize("NFKC", text).casefold())
 
 
 def loosest(categories: list[str]) -> Callable[[str], str]:
     """The most lenient way to compare text under which these categories stay apart."""
-    ways: list[Callable[[str], str]] = [fold, tidy, str]
-    return next(way for way in ways if len(set(map(way, categories))) == len(categories))
+    for way in (fold, tidy):
+        if len(set(map(way, categories))) == len(categories):
+            return way
+    return str
 
 
 def respell(cells: list[str], categories: list[str]) -> list[str]:

@@ -48,8 +48,10 @@ def test_categories_cannot_widen_a_table_past_the_limit():
         learn_encoder(table)
 
 
-def test_a_no_break_space_makes_no_second_category():
-    encoder, _ = learn_encoder(Table.from_data({"a": ["Old town", "Old\xa0town", "x", "X"] * 3}))
+def test_a_no_break_space_or_padding_makes_no_second_category():
+    encoder, _ = learn_encoder(
+        Table.from_data({"a": ["Old town", "Old\xa0town", "x", "X", "X\0"] * 3})
+    )
     assert encoder.category.tolist() == ["Old town", "X", "x"]
     features = encoder.features(Table.from_data({"a": ["Old  town", "Old\xa0town", "X", "x"]}))
     assert features.argmax(axis=1).tolist() == [0, 0, 1, 2]
