@@ -25,7 +25,7 @@ PAGES = [
     if re.search(r"^```(python|sh)", page.read_text("utf-8"), re.MULTILINE)
 ]
 
-pytestmark = pytest.mark.usefixtures("hasty")
+pytestmark = pytest.mark.usefixtures("brisk")
 
 
 @pytest.fixture(autouse=True)
@@ -87,6 +87,7 @@ def test_the_paper_s_script_runs(name, capsys):
     assert re.search("Median loss|average precision", capsys.readouterr().out)
 
 
+@pytest.mark.usefixtures("hasty")
 def test_the_docstrings_examples_run():
     names = [m.name for m in pkgutil.walk_packages(hijax.__path__, "hijax.")]
     modules = [importlib.import_module(name) for name in names if name != "hijax.__main__"]

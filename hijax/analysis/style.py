@@ -114,7 +114,9 @@ class _LogLocator(ticker.LogLocator):
         if high < 6 * low:
             return [tick for tick in ticker.MaxNLocator(5).tick_values(low, high) if tick > 0]
         multiples = (1, 2, 5) if high < 100 * low else (1,)
-        return ticker.LogLocator(subs=multiples, numticks=self.numticks).tick_values(low, high)  # type: ignore[attr-defined]
+        powers = ticker.LogLocator(subs=multiples, numticks=self.numticks)  # type: ignore[attr-defined]
+        with np.errstate(over="ignore"):  # the tick beyond each end may be no float
+            return [tick for tick in powers.tick_values(low, high) if 0 < tick < np.inf]
 
 
 class _LogFormatter(ticker.Formatter):

@@ -20,6 +20,9 @@ NARROW = 48
 FEW_ROWS = 12
 """Up to this many rows, a population fills the vector registers better than the rows do."""
 
+FEW_INPUTS, TINY_PRODUCT = 16, 2048
+"""A call to the matrix library takes longer than a product of this many multiplications."""
+
 
 def dense(activation: Activation, matrix: Array, shift: Array, x: Array, narrow: bool) -> Array:
     """`activation(matrixᵀ x + shift)`, for one network or for many along a last axis."""
@@ -29,6 +32,8 @@ def dense(activation: Activation, matrix: Array, shift: Array, x: Array, narrow:
         return values if x.dtype == jnp.float32 else stored(values)
     if narrow and on_cpu():
         return _unit_by_unit(activation, matrix, shift, x)
+    if on_cpu() and len(x) <= FEW_INPUTS and matrix.size * x.shape[1] <= TINY_PRODUCT:
+        return activation(_input_by_input(matrix, x) + shift)
     return activation(product(matrix.T, x) + shift)
 
 
@@ -36,6 +41,14 @@ def units(activation: Activation, columns: Any, shifts: Any, x: Any) -> list[Arr
     """A layer as plain multiply-adds, so that a whole narrow network fuses into one loop."""
     pairs = zip(columns, shifts, strict=True)
     return [activation(sum(map(operator.mul, column, x), shift)) for column, shift in pairs]
+
+
+@jax.custom_jvp
+def _input_by_input(matrix: Array, x: Array) -> Array:
+    return sum(map(operator.mul, matrix[:, :, None], x), jnp.zeros((), x.dtype))
+
+
+_input_by_input.defjvp(partial(jax.jvp, lambda matrix, x: product(matrix.T, x)))
 
 
 @partial(jax.custom_jvp, nondiff_argnums=(0,))

@@ -5,7 +5,7 @@ import xarray as xr
 
 import hijax
 from hijax import analysis
-from hijax.analysis import Runs
+from hijax.analysis import Runs, style
 from hijax.core.errors import InputError
 
 INF = float("inf")
@@ -92,3 +92,12 @@ def test_awkward_losses_are_drawn(result, loss):
 def test_what_is_not_a_result_is_refused():
     with pytest.raises(InputError, match=r"hijax\.run"):
         analysis.compare({"a": xr.Dataset()})
+
+
+@pytest.mark.parametrize("losses", [(1e-300, 1e4), (5e-324, 1.0), (1.0, 1e280)])
+def test_a_logarithmic_axis_may_reach_the_ends_of_the_floats(losses, tmp_path):
+    figure, (axes,) = style.panels()
+    style.log_scale(axes, "y")
+    axes.plot(losses)
+    style.save_figures({"wide": figure}, tmp_path)
+    assert len([label for label in axes.get_yticklabels() if label.get_text()]) > 3
