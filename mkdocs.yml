@@ -16,10 +16,12 @@ nav:
   - Your own loop: own-loop.md
   - Your own network: own-network.md
   - Your own search: own-search.md
+  - A study of a new search: study.md
   - Extending: extending.md
   - Performance: performance.md
   - Reference:
       - Algorithms: algorithms.md
+      - Searches and benchmark functions: searches.md
       - Trainers: trainers.md
       - Statistics: statistics.md
       - Result format: formats/results.md
