@@ -54,7 +54,9 @@ def pytest_collection_modifyitems(items):
 
 def compiling_at(level):
     """Lowers the CPU's compiler options, unless a test passes hardware of its own; yields them."""
-    options = {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": level}
+    options = {"xla_backend_optimization_level": level}
+    if jax.__version_info__ < (0, 11):  # which has only the slower emitters
+        options["xla_cpu_use_fusion_emitters"] = False
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(hardware, "CPU_OPTIONS", (*hardware.CPU_OPTIONS, *options.items()))
         yield options

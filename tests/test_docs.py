@@ -6,6 +6,7 @@ import pkgutil
 import re
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,7 @@ def with_smaller_defaults(monkeypatch):
     for limit, value in {"GENERATIONS": 100, "PASSES": 300, "EQUAL_COST": 1000}.items():
         monkeypatch.setattr(xor, limit, value)
     monkeypatch.setattr(toolbox, "STEPS", 70)
+    monkeypatch.setattr(hijax, "centre_bias", partial(hijax.centre_bias, budget=600, dim=3))
     hours = fog_data.load().query("fog == 1 or index % 30 == 0").reset_index(drop=True)
     monkeypatch.setattr(fog_data, "load", lambda: hours)
     monkeypatch.setattr(contest, "METHODS", ("lm", "bp"))
