@@ -35,7 +35,8 @@ CPU_OPTIONS = (
     # The library's reductions would break up our fused loops. Its matmuls are worth keeping.
     (LIBRARY, "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"),
     # By default XLA leaves half of an AVX-512 register empty. Other processors ignore this.
-    ("xla_cpu_prefer_vector_width", 512),
+    # JAX 0.11.2 compiles L-SHADE wrongly at that width, so it keeps its default.
+    ("xla_cpu_prefer_vector_width", 512 if jax.__version_info__ < (0, 11) else 256),
     # A block's kernels are too short to be worth handing to another thread.
     ("xla_cpu_enable_concurrency_optimized_scheduler", False),
 )
