@@ -167,19 +167,22 @@ class Problem(Pytree):
         if penalty is not None:
             checks.number("penalty", penalty, low=0)
         self.check_bounds(bounds)
-        if start is None:
-            return
+        if start is not None:
+            self._set(start=self._checked_start(start))
+
+    def _checked_start(self, start: Any) -> Any:
         try:
-            self._set(start=checks.finite_array("start", start))
+            start = checks.finite_array("start", start)
         except InputError as error:
             if isinstance(self.net, Network):
                 raise InputError(f"{error} For parameters, use net.flatten(parameters).") from None
             raise
-        if self.start.shape != (self.dim,):
-            raise InputError(f"start must have shape ({self.dim},), not {self.start.shape}.")
-        can_tell = bounds is not None and not checks.is_traced(bounds, start)
-        if can_tell and (np.clip(self.start, *bounds) != self.start).any():
+        if start.shape != (self.dim,):
+            raise InputError(f"start must have shape ({self.dim},), not {start.shape}.")
+        can_tell = self.bounds is not None and not checks.is_traced(self.bounds, start)
+        if can_tell and (np.clip(start, *self.box) != start).any():
             raise InputError("start must lie within bounds.")
+        return start
 
     def check_bounds(self, bounds: Bounds | None) -> None:
         """Refuse bounds that are vectors of another length than the weights."""
@@ -254,7 +257,8 @@ class Problem(Pytree):
 
     def starting_at(self, weights: Weights | None) -> Self:
         """The same problem with another `start`."""
-        return self.replace(start=weights)
+        is_array = weights is None or hasattr(weights, "shape")  # as algorithms hand them on
+        return self.replace(start=weights if is_array else self._checked_start(weights))
 
     def allowing(self, allowance: Allowance) -> Self:
         """The same problem, for a run or a stage that may do so much."""

@@ -158,3 +158,9 @@ def test_weights_outside_the_bounds_are_never_returned_or_counted(way):
     result = hijax.run(Escapes(), ramp, steps=2, target=-2)
     assert (result.weights.item(), result.loss[0, -1]) == (-0.5, -0.5)
     assert result.status == hijax.Status.MAX_STEPS
+
+
+@pytest.mark.parametrize("start", [{"w": np.ones(25)}, [np.ones((2, 6)), np.ones(13)]])
+def test_a_later_start_must_be_flat_too(start):
+    with pytest.raises(hijax.InputError, match="start must be an array"):
+        hijax.run(hijax.bp(), XOR.starting_at(start), steps=1)
